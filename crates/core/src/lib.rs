@@ -1,0 +1,1 @@
+//! Modules, layers, losses, optimizers and checkpoints for tealight.

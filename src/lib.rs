@@ -1,0 +1,1 @@
+//! PyTorch in miniature, on Candle.
