@@ -1,1 +1,31 @@
-//! The SIMD kernels behind tealight.
+//! The SIMD kernels behind [tealight](https://docs.rs/tealight): arithmetic on `f32` slices.
+//!
+//! Each kernel has one generic body, compiled for AVX-512, AVX2, NEON and plain scalars, and picks
+//! among them at run time. Results do not depend on the number of threads.
+//!
+//! This crate is tealight's own machinery and its interface may change in any release. Callers
+//! check their users' input first: slices of the wrong length are a bug, and panic.
+
+#![allow(unsafe_code, reason = "this crate is where the workspace keeps it")]
+
+#[macro_use]
+mod level;
+
+mod activation;
+pub mod dense;
+mod dropout;
+mod isa;
+pub mod loss;
+mod math;
+mod matmul;
+mod slices;
+mod threads;
+mod update;
+mod vector;
+
+pub use activation::Activation;
+pub use dropout::Dropout;
+pub use level::{Level, level, set_level};
+pub use slices::{add_scaled, dot, first_non_finite, multiply_adds};
+pub use threads::{num_threads, set_num_threads};
+pub use update::Update;

@@ -1,0 +1,38 @@
+//! The three matrix products of a dense layer. Weights are `[outputs, inputs]`, as in PyTorch, and
+//! everything else has a row for each sample.
+
+pub use crate::matmul::Matrix;
+use crate::matmul::{Epilogue, matmul};
+use crate::vector::{Vector, for_spans};
+
+/// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
+pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool, y: &mut [f32]) {
+    matmul(x, weight.t(), y, Epilogue { bias, relu, gate: &[] });
+}
+
+/// `dx = dy W`. If `x` came out of a ReLU, pass it as `gate` to go back through that too.
+pub fn input_gradient(dy: Matrix, weight: Matrix, gate: &[f32], dx: &mut [f32]) {
+    matmul(dy, weight, dx, Epilogue { gate, ..Epilogue::default() });
+}
+
+/// `dW = dyᵀ x`
+pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
+    matmul(dy.t(), x, dw, Epilogue::default());
+}
+
+/// `db` is the sum of the rows of `dy`.
+pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
+    // Few enough rows at a time that they stay in the L1 cache from one column to the next.
+    const ROWS: usize = 8;
+    let width = db.len().max(1);
+    db.fill(0.);
+    dispatch!(simd => for rows in dy.chunks(ROWS * width) {
+        for_spans!(simd, at in db.len() => {
+            let (mut sum, mut rest) = (Vector::splat(simd, 0.), rows);
+            while let Some((row, next)) = rest.split_at_checked(width) {
+                (sum, rest) = (sum + at.load(row), next);
+            }
+            at.store(db, at.load(db) + sum);
+        })
+    })
+}

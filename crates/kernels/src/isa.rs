@@ -1,0 +1,97 @@
+//! The little that differs between instruction sets, beyond what `pulp` makes generic.
+
+use pulp::{MemMask, Simd};
+
+pub(crate) trait Isa: Simd {
+    const LANES: usize = Self::F32_LANES;
+
+    /// The width of a matrix tile in vectors. Its six rows of sums, one row of `b` and one
+    /// broadcast must stay in registers: 6×4 + 4 + 1 of 32, or 6×2 + 2 + 1 of 16.
+    const TILE_VECTORS: usize;
+
+    /// Runs `body` with this instruction set enabled.
+    fn enter<T>(self, body: impl FnOnce() -> T) -> T;
+
+    /// Interleaves two vectors: `[a0, b0, a1, b1, ..]`, the first half and then the second.
+    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
+
+    /// A mask of the first `count` lanes.
+    #[inline(always)]
+    fn first_lanes(self, count: usize) -> MemMask<Self::m32s> {
+        // Rebuilding the mask drops pulp's function pointers, leaving a plain masked instruction.
+        MemMask::new(self.mask_between_m32s(0, count as u32).mask())
+    }
+}
+
+impl Isa for pulp::Scalar {
+    const TILE_VECTORS: usize = 2;
+
+    #[inline(always)]
+    fn enter<T>(self, body: impl FnOnce() -> T) -> T {
+        body()
+    }
+
+    #[inline(always)]
+    fn zip(self, a: f32, b: f32) -> [f32; 2] {
+        [a, b]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Isa for pulp::x86::V4 {
+    const TILE_VECTORS: usize = 4;
+
+    #[inline(always)]
+    fn enter<T>(self, body: impl FnOnce() -> T) -> T {
+        self.vectorize(body)
+    }
+
+    #[inline(always)]
+    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+        const LOW: [u32; 16] = [0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23];
+        const HIGH: [u32; 16] = [8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31];
+        let (a, b) = (pulp::cast(a), pulp::cast(b));
+        [
+            pulp::cast(self.avx512f._mm512_permutex2var_ps(a, pulp::cast(LOW), b)),
+            pulp::cast(self.avx512f._mm512_permutex2var_ps(a, pulp::cast(HIGH), b)),
+        ]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Isa for pulp::x86::V3 {
+    const TILE_VECTORS: usize = 2;
+
+    #[inline(always)]
+    fn enter<T>(self, body: impl FnOnce() -> T) -> T {
+        self.vectorize(body)
+    }
+
+    #[inline(always)]
+    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+        let (a, b) = (pulp::cast(a), pulp::cast(b));
+        // AVX interleaves within each 128-bit half, so the halves are put in order afterwards.
+        let (low, high) = (self.avx._mm256_unpacklo_ps(a, b), self.avx._mm256_unpackhi_ps(a, b));
+        [
+            pulp::cast(self.avx._mm256_permute2f128_ps::<0x20>(low, high)),
+            pulp::cast(self.avx._mm256_permute2f128_ps::<0x31>(low, high)),
+        ]
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Isa for pulp::aarch64::Neon {
+    const TILE_VECTORS: usize = 4;
+
+    #[inline(always)]
+    fn enter<T>(self, body: impl FnOnce() -> T) -> T {
+        self.vectorize(body)
+    }
+
+    #[inline(always)]
+    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+        let ([a0, a1, a2, a3], [b0, b1, b2, b3]): ([f32; 4], [f32; 4]) =
+            (pulp::cast(a), pulp::cast(b));
+        [pulp::cast([a0, b0, a1, b1]), pulp::cast([a2, b2, a3, b3])]
+    }
+}

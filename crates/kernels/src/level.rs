@@ -1,0 +1,103 @@
+//! Which instruction set the kernels run on.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+/// An instruction set that the kernels are compiled for, slowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// One number at a time, on any processor.
+    Scalar,
+    /// Four lanes, on 64-bit Arm.
+    Neon,
+    /// Eight lanes with fused multiply-add, on x86-64.
+    Avx2,
+    /// Sixteen lanes, on x86-64.
+    Avx512,
+}
+
+impl Level {
+    const ALL: [Self; 4] = [Self::Scalar, Self::Neon, Self::Avx2, Self::Avx512];
+
+    /// The levels that this processor has, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|level| level.is_available())
+    }
+
+    /// The level's spelling in `TEALIGHT_SIMD`.
+    pub fn name(self) -> &'static str {
+        ["scalar", "neon", "avx2", "avx512"][self as usize]
+    }
+
+    fn is_available(self) -> bool {
+        match self {
+            Self::Scalar => true,
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => pulp::aarch64::Neon::is_available(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => pulp::x86::V3::is_available(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => pulp::x86::V4::is_available(),
+            _ => false,
+        }
+    }
+}
+
+/// Only ever holds an available level, which is what makes `dispatch!` sound.
+static CURRENT: LazyLock<AtomicU8> = LazyLock::new(|| {
+    let best = Level::available().last().unwrap_or(Level::Scalar);
+    let Ok(name) = std::env::var("TEALIGHT_SIMD") else { return AtomicU8::new(best as u8) };
+    let chosen = Level::available().find(|level| level.name().eq_ignore_ascii_case(&name));
+    if chosen.is_none() {
+        let names: Vec<_> = Level::available().map(Level::name).collect();
+        eprintln!("tealight: ignoring TEALIGHT_SIMD={name:?}; this processor has {names:?}");
+    }
+    AtomicU8::new(chosen.unwrap_or(best) as u8)
+});
+
+/// The level in use: the processor's best, unless `TEALIGHT_SIMD` or [`set_level`] chose another.
+#[inline]
+pub fn level() -> Level {
+    Level::ALL[usize::from(CURRENT.load(Relaxed))]
+}
+
+/// Switches the whole process to `level`, for tests and benchmarks.
+pub fn set_level(level: Level) {
+    assert!(level.is_available(), "this processor has no {}", level.name());
+    CURRENT.store(level as u8, Relaxed);
+}
+
+/// Compiles `$body` once for each level and runs the current one, with `$simd` as its token.
+///
+/// Only code inlined into the body gets the level's instructions, so every function and closure
+/// that takes a vector is `#[inline(always)]`.
+macro_rules! dispatch {
+    ($simd:ident => $body:expr) => {
+        match $crate::level() {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: the current level is one that the processor has.
+            $crate::Level::Avx512 => {
+                dispatch!($simd = unsafe { pulp::x86::V4::new_unchecked() }, $body)
+            }
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: as above.
+            $crate::Level::Avx2 => {
+                dispatch!($simd = unsafe { pulp::x86::V3::new_unchecked() }, $body)
+            }
+            #[cfg(target_arch = "aarch64")]
+            // SAFETY: as above.
+            $crate::Level::Neon => {
+                dispatch!($simd = unsafe { pulp::aarch64::Neon::new_unchecked() }, $body)
+            }
+            _ => dispatch!($simd = pulp::Scalar, $body),
+        }
+    };
+    ($simd:ident = $token:expr, $body:expr) => {{
+        let $simd = $token;
+        $crate::isa::Isa::enter(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    }};
+}

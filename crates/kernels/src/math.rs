@@ -1,0 +1,83 @@
+//! Exponentials and their relatives on vectors. Every exponent is at most zero, so none overflows.
+
+use crate::isa::Isa;
+use crate::vector::Vector;
+use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+impl<S: Isa> Vector<S> {
+    /// `c[0] + c[1] x + c[2] x² + ..`
+    #[inline(always)]
+    fn polynomial<const N: usize>(self, c: [f32; N]) -> Self {
+        let mut sum = self.filled(c[N - 1]);
+        for i in (0..N - 1).rev() {
+            sum = sum.mul_add(self, c[i]);
+        }
+        sum
+    }
+
+    /// Splits eˣ, for x ≤ 0, into `2ⁿ (1 + p)` with `p` small, and returns `(2ⁿ, p)`.
+    #[inline(always)]
+    fn exp_parts(self) -> (Self, Self) {
+        // Adding 1.5 × 2²³ rounds to an integer and leaves it, plus the exponent's bias, in the low bits.
+        const ROUND: f32 = 12_582_912. + 127.;
+        // ln 2 in two pieces, the first so short that its product with n is exact.
+        const LN_2: (f32, f32) = (355. / 512., -2.121_944_4e-4);
+        let simd = self.simd;
+        // Below this, 2ⁿ has a zero exponent field and so is zero.
+        let x = self.if_below(-88., -88., self);
+        let rounded = x.mul_add(LOG2_E, ROUND);
+        let n = rounded - ROUND;
+        let r = n.mul_add(-LN_2.1, n.mul_add(-LN_2.0, x));
+        let taylor = [1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040.];
+        let bits = simd
+            .wrapping_dyn_shl_u32s(simd.transmute_u32s_f32s(rounded.lanes), simd.splat_u32s(23));
+        (self.with(simd.transmute_f32s_u32s(bits)), r * r.polynomial(taylor))
+    }
+
+    /// eˣ, for x ≤ 0.
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        let (power, p) = self.exp_parts();
+        power.mul_add(p, power)
+    }
+
+    /// eˣ - 1, for x ≤ 0, exact near zero.
+    #[inline(always)]
+    pub fn exp_m1(self) -> Self {
+        let (power, p) = self.exp_parts();
+        power.mul_add(p, power - 1.)
+    }
+
+    /// ln(1 + eˣ)
+    #[inline(always)]
+    pub fn softplus(self) -> Self {
+        // ln(1 + u) = 2 artanh(s) with s = u / (2 + u), whose series is short since s ≤ 1/3.
+        let u = (-self.abs()).exp();
+        let s = u / (u + 2.);
+        let series = [2., 2. / 3., 2. / 5., 2. / 7., 2. / 9., 2. / 11., 2. / 13.];
+        s.mul_add((s * s).polynomial(series), self.relu())
+    }
+
+    #[inline(always)]
+    pub fn sigmoid(self) -> Self {
+        let u = (-self.abs()).exp();
+        self.if_below(0., u, 1.) / (u + 1.)
+    }
+
+    #[inline(always)]
+    pub fn tanh(self) -> Self {
+        let u = (self.abs() * -2.).exp_m1();
+        self.if_below(0., u, -u) / (u + 2.)
+    }
+
+    /// The standard normal distribution's Φ(x) and φ(x).
+    #[inline(always)]
+    pub fn normal_cdf_and_pdf(self) -> (Self, Self) {
+        // Abramowitz and Stegun's formula 7.1.26 for erfc, good to 1.5e-7.
+        let c = [0.254_829_6, -0.284_496_72, 1.421_413_8, -1.453_152_1, 1.061_405_4];
+        let t = self.filled(1.) / self.abs().mul_add(0.327_591_1 * FRAC_1_SQRT_2, 1.);
+        let bell = (self * self * -0.5).exp();
+        let tail = t * t.polynomial(c) * bell * 0.5;
+        (self.if_below(0., tail, -tail + 1.), bell * 0.398_942_3)
+    }
+}

@@ -1,0 +1,160 @@
+//! `c = a b`, cut into blocks that stay in cache and tiles that stay in registers.
+//!
+//! Every element of `c` is one chain of multiply-adds in the order of the shared dimension. So its
+//! bits depend neither on the blocks, nor on the threads, nor on the other rows in the batch.
+
+mod pack;
+mod tile;
+
+use crate::isa::Isa;
+use crate::threads;
+use pack::Scratch;
+use std::ops::Range;
+use tile::{ROWS, Tile};
+
+/// The longest stretch of the shared dimension that a tile takes at once. Six rows of `a` then
+/// fill 12 KiB, and stay in a 32 KiB L1 cache while `b` streams past.
+const DEPTH: usize = 512;
+/// The most numbers in a packed block of `b`: 256 KiB, half of a small L2 cache.
+const BLOCK: usize = 1 << 16;
+/// An operand up to this size is in the L1 cache whatever its strides, so packing cannot pay.
+const SMALL: usize = 1 << 12;
+/// The fewest multiply-adds worth a thread: about 10 µs of work.
+const LEAST_PART: usize = 1 << 19;
+
+/// A slice seen as a matrix.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix<'a> {
+    data: &'a [f32],
+    rows: usize,
+    cols: usize,
+    /// How far apart the rows are, and the columns. One of the two is 1.
+    strides: (usize, usize),
+}
+
+impl<'a> Matrix<'a> {
+    /// A matrix stored row after row.
+    #[inline]
+    pub fn new(data: &'a [f32], rows: usize, cols: usize) -> Self {
+        assert_eq!(Some(data.len()), rows.checked_mul(cols));
+        Self { data, rows, cols, strides: (cols, 1) }
+    }
+
+    /// The transpose, without a copy.
+    #[inline]
+    pub fn t(self) -> Self {
+        Self { rows: self.cols, cols: self.rows, strides: (self.strides.1, self.strides.0), ..self }
+    }
+
+    #[inline(always)]
+    fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        let start = rows.start * self.strides.0 + cols.start * self.strides.1;
+        let data = self.data.get(start..).unwrap_or_default();
+        Self { data, rows: rows.len(), cols: cols.len(), ..self }
+    }
+}
+
+/// What happens to a tile while it is still in registers. An empty slice does nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Epilogue<'a> {
+    /// Added to every row.
+    pub bias: &'a [f32],
+    pub relu: bool,
+    /// Shaped like `c`, which becomes zero wherever this is not positive.
+    pub gate: &'a [f32],
+}
+
+/// A whole product, whose sizes have been checked.
+struct Product<'a> {
+    a: Matrix<'a>,
+    b: Matrix<'a>,
+    c: *mut f32,
+    epilogue: Epilogue<'a>,
+}
+
+// SAFETY: `c` is borrowed exclusively for the product, and threads write disjoint parts of it.
+unsafe impl Sync for Product<'_> {}
+
+pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
+    let (m, n) = (a.rows, b.cols);
+    assert!(a.cols == b.rows && Some(c.len()) == m.checked_mul(n));
+    assert!([0, n].contains(&epilogue.bias.len()) && [0, c.len()].contains(&epilogue.gate.len()));
+    let parts = threads::parts_for(c.len().saturating_mul(a.cols), LEAST_PART);
+    let product = &Product { a, b, c: c.as_mut_ptr(), epilogue };
+    // Each part packs all of the operand that is not cut, so the cut goes through the larger one.
+    match parts {
+        1 => product.part(0..m, 0..n),
+        _ if n > m => share(n, parts, 64, |cols| product.part(0..m, cols)),
+        _ => share(m, parts, ROWS, |rows| product.part(rows, 0..n)),
+    }
+}
+
+fn share(len: usize, parts: usize, unit: usize, work: impl Fn(Range<usize>) + Sync) {
+    let size = len.div_ceil(parts).next_multiple_of(unit);
+    threads::share((0..len).step_by(size).map(|start| start..len.min(start + size)), work);
+}
+
+/// `range` in pieces of `size`, the last one shorter.
+#[inline(always)]
+fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let piece = range.start..range.end.min(range.start + size);
+        range.start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+impl Product<'_> {
+    fn part(&self, rows: Range<usize>, cols: Range<usize>) {
+        Scratch::with(|scratch| dispatch!(simd => self.blocks(simd, rows, cols, scratch)))
+    }
+
+    #[inline(always)]
+    fn blocks<S: Isa>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        scratch: &mut Scratch,
+    ) {
+        let (k, n) = (self.a.cols, self.b.cols);
+        let panel = S::TILE_VECTORS * S::LANES;
+        // Stretches of equal length, and one even if it is empty, since the epilogue must still run.
+        let stretch = if k <= DEPTH { k } else { k.div_ceil(k.div_ceil(DEPTH)) };
+        let width = if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / panel * panel };
+        let mut depth = 0..stretch;
+        loop {
+            let (first, last) = (depth.start == 0, depth.end == k);
+            let a = scratch.a.strips(self.a.block(rows.clone(), depth.clone()));
+            for block in pieces(cols.clone(), width) {
+                let b = scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()));
+                for (strip, rows) in pieces(rows.clone(), ROWS).enumerate() {
+                    for (index, cols) in pieces(block.clone(), panel).enumerate() {
+                        let Epilogue { bias, relu, gate } = self.epilogue;
+                        let corner = rows.start * n + cols.start;
+                        let tile = Tile {
+                            a: a.piece(strip),
+                            b: b.piece(index),
+                            c: self.c.wrapping_add(corner),
+                            c_stride: n,
+                            rows: rows.len(),
+                            cols: cols.len(),
+                            depth: depth.len(),
+                            resume: !first,
+                            bias: (first && !bias.is_empty()).then(|| bias[cols].as_ptr()),
+                            relu: last && relu,
+                            gate: (last && !gate.is_empty()).then(|| gate[corner..].as_ptr()),
+                        };
+                        // SAFETY: the tile lies within this part of `c`, `bias` and `gate`, whose
+                        // sizes `matmul` checked, and `pack` gives pieces of the sizes it needs.
+                        unsafe { tile.run(simd) }
+                    }
+                }
+            }
+            if last {
+                return;
+            }
+            depth = depth.end..k.min(depth.end + stretch);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The optimizers' update rules, in place and in one pass over memory.
+
+use crate::isa::Isa;
+use crate::threads;
+use crate::vector::{Span, Vector, for_spans};
+
+/// The fewest weights worth a thread: about 10 µs of work.
+const LEAST_PART: usize = 1 << 15;
+
+/// One step of a rule, with everything that is the same for all weights worked out beforehand.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are PyTorch's settings of the same names")]
+pub enum Update {
+    /// State: the momentum buffer.
+    Sgd { lr: f32, momentum: f32, nesterov: bool, weight_decay: f32 },
+    /// State: the running means of the gradient and of its square.
+    Adam {
+        /// The learning rate over the first bias correction.
+        step_size: f32,
+        /// One over the square root of the second bias correction.
+        correction: f32,
+        /// 1 - β₁ and 1 - β₂, since β₂ itself has too few digits left in f32.
+        rates: (f32, f32),
+        eps: f32,
+        weight_decay: f32,
+        /// AdamW's factor on the weight, or 1.
+        shrink: f32,
+    },
+    /// State: the running mean of the squared gradient, and the momentum buffer.
+    RmsProp { lr: f32, rate: f32, eps: f32, momentum: f32, weight_decay: f32 },
+}
+
+impl Update {
+    /// Moves `weights` along `grads`. `state` holds the rule's buffers one after the other.
+    pub fn apply(&self, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
+        assert_eq!(weights.len(), grads.len());
+        let (first, second) = state.split_at_mut(weights.len());
+        let parts = threads::parts_for(weights.len(), LEAST_PART);
+        if parts == 1 {
+            return self.sweep(weights, grads, [first, second]);
+        }
+        let size = weights.len().div_ceil(parts);
+        let mut second = second.chunks_mut(size);
+        let state = first.chunks_mut(size).map(|first| [first, second.next().unwrap_or_default()]);
+        let parts = weights.chunks_mut(size).zip(grads.chunks(size)).zip(state);
+        threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
+    }
+
+    fn sweep(self, weights: &mut [f32], grads: &[f32], [first, second]: [&mut [f32]; 2]) {
+        dispatch!(simd => for_spans!(simd, at in weights.len() => {
+            at.store(weights, self.moved(at.load(weights), at.load(grads), at, [first, second]))
+        }))
+    }
+
+    #[inline(always)]
+    fn moved<S: Isa>(
+        self,
+        weight: Vector<S>,
+        grad: Vector<S>,
+        at: Span<S>,
+        [first, second]: [&mut [f32]; 2],
+    ) -> Vector<S> {
+        match self {
+            Self::Sgd { lr, momentum, nesterov, weight_decay } => {
+                let mut step = weight.mul_add(weight_decay, grad);
+                if momentum != 0. {
+                    let velocity = accumulate(at, first, momentum, step);
+                    step = if nesterov { velocity.mul_add(momentum, step) } else { velocity };
+                }
+                step.mul_add(-lr, weight)
+            }
+            Self::Adam { step_size, correction, rates, eps, weight_decay, shrink } => {
+                let grad = weight.mul_add(weight_decay, grad);
+                let mean = average(at, first, rates.0, grad);
+                let square = average(at, second, rates.1, grad * grad);
+                let step = mean / square.sqrt().mul_add(correction, eps);
+                step.mul_add(-step_size, weight * shrink)
+            }
+            Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
+                let grad = weight.mul_add(weight_decay, grad);
+                let mut step = grad / (average(at, first, rate, grad * grad).sqrt() + eps);
+                if momentum != 0. {
+                    step = accumulate(at, second, momentum, step);
+                }
+                step.mul_add(-lr, weight)
+            }
+        }
+    }
+}
+
+/// `buffer += rate * (value - buffer)`
+#[inline(always)]
+fn average<S: Isa>(at: Span<S>, buffer: &mut [f32], rate: f32, value: Vector<S>) -> Vector<S> {
+    let old = at.load(buffer);
+    let new = (value - old).mul_add(rate, old).flushed();
+    at.store(buffer, new);
+    new
+}
+
+/// `buffer = momentum * buffer + value`
+#[inline(always)]
+fn accumulate<S: Isa>(
+    at: Span<S>,
+    buffer: &mut [f32],
+    momentum: f32,
+    value: Vector<S>,
+) -> Vector<S> {
+    let new = at.load(buffer).mul_add(momentum, value).flushed();
+    at.store(buffer, new);
+    new
+}
