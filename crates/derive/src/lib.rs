@@ -1,1 +1,101 @@
-//! The derive macro for tealight's Module trait.
+//! `#[derive(Module)]` for [tealight](https://docs.rs/tealight), which re-exports and documents it.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Field, Fields, Result, ext::IdentExt, parse_quote};
+
+/// Implements `Module` by visiting every field under its name.
+///
+/// `#[module(skip)]` leaves a field out, and `#[module(flatten)]` leaves out only its name.
+#[proc_macro_derive(Module, attributes(module))]
+pub fn derive_for_core(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(input, quote!(::tealight_core)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Implements `Module` by visiting every field under its name.
+///
+/// `#[module(skip)]` leaves a field out, and `#[module(flatten)]` leaves out only its name.
+// A macro cannot see which crate re-exported it, so each of the two has its own entry point.
+#[proc_macro_derive(FacadeModule, attributes(module))]
+pub fn derive_for_facade(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(input, quote!(::tealight)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+fn expand(input: proc_macro::TokenStream, root: TokenStream) -> Result<TokenStream> {
+    let DeriveInput { ident, mut generics, data, .. } = syn::parse(input)?;
+    let variants: Vec<(TokenStream, &Fields)> = match &data {
+        Data::Struct(data) => vec![(quote!(Self), &data.fields)],
+        Data::Enum(data) => {
+            let path = |name| quote!(Self::#name);
+            data.variants.iter().map(|variant| (path(&variant.ident), &variant.fields)).collect()
+        }
+        Data::Union(_) => return Err(Error::new(ident.span(), "a union cannot be a Module")),
+    };
+
+    let parameters: Vec<Ident> = generics.type_params().map(|p| p.ident.clone()).collect();
+    let bounds = &mut generics.make_where_clause().predicates;
+    bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync));
+    let mut arms = Vec::new();
+    for (path, fields) in variants {
+        let (mut bindings, mut visits) = (Vec::new(), Vec::new());
+        for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
+            let binding = format_ident!("field_{index}", span = field.ty.span());
+            let name = field.ident.as_ref().map_or(index.to_string(), |i| i.unraw().to_string());
+            let visitor = quote!(visitor);
+            visits.push(match role(field)? {
+                Role::Skip => continue,
+                Role::Flatten => quote!(#root::Module::visit(#binding, #visitor);),
+                Role::Child => quote_spanned!(field.ty.span()=> #visitor.child(#name, #binding);),
+            });
+            bindings.push(quote!(#member: #binding));
+            // A recursive type would make a bound on the field itself circular.
+            let ty = &field.ty;
+            if mentions(ty.to_token_stream(), &ident) {
+                bounds.extend(
+                    parameters
+                        .iter()
+                        .map::<syn::WherePredicate, _>(|p| parse_quote!(#p: #root::Module)),
+                );
+            } else if parameters.iter().any(|p| mentions(ty.to_token_stream(), p)) {
+                bounds.push(parse_quote!(#ty: #root::Module));
+            }
+        }
+        arms.push(quote!(#path { #(#bindings,)* .. } => { #(#visits)* }));
+    }
+
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #impl_generics #root::Module for #ident #type_generics #where_clause {
+            fn visit(&self, visitor: &mut #root::Visitor) {
+                match self { #(#arms)* }
+            }
+        }
+    })
+}
+
+enum Role {
+    Child,
+    Flatten,
+    Skip,
+}
+
+fn role(field: &Field) -> Result<Role> {
+    let Some(attribute) = field.attrs.iter().find(|a| a.path().is_ident("module")) else {
+        return Ok(Role::Child);
+    };
+    match attribute.parse_args::<Ident>() {
+        Ok(word) if word == "skip" => Ok(Role::Skip),
+        Ok(word) if word == "flatten" => Ok(Role::Flatten),
+        _ => Err(Error::new(attribute.span(), "expected #[module(skip)] or #[module(flatten)]")),
+    }
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
+}

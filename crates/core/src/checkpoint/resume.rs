@@ -1,0 +1,116 @@
+//! A whole training run in one file.
+
+use crate::data::{Loader, Position};
+use crate::internal::{Checkpoint, bail, with_rng};
+use crate::module::state::Plan;
+use crate::optim::{Optimizer, Scheduler, store};
+use crate::{Module, Result, StateDict};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+const KIND: &str = "resume";
+
+/// Saves or restores a run, so that it ends with the same bits as one that never stopped.
+///
+/// The file holds the weights, the optimizer, the calling thread's random state and, if given, the
+/// schedule and the loader's position. To resume, build them all as the first run did, then load.
+///
+/// ```
+/// # use tealight_core::{Module, checkpoint::Resume, nn, optim};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("run.safetensors");
+/// let net = nn::Linear::new(2, 1)?;
+/// let mut opt = optim::Adam::new(net.parameters(), 0.01)?;
+/// let mut schedule = optim::Scheduler::cosine(&mut opt, 100, 0.)?;
+/// Resume::new(&net, &mut opt).scheduler(&mut schedule).save(&path)?;
+/// Resume::new(&net, &mut opt).scheduler(&mut schedule).load(&path)?;
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[must_use = "nothing happens until save or load is called"]
+pub struct Resume<'a> {
+    module: &'a dyn Module,
+    optimizer: &'a mut dyn Optimizer,
+    scheduler: Option<&'a mut Scheduler>,
+    loader: Option<&'a mut Loader>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Details {
+    optimizer: store::Saved,
+    scheduler: Option<crate::optim::schedule::State>,
+    loader: Option<Position>,
+    /// ChaCha8's key, and how many words it has given.
+    random: ([u8; 32], u64),
+}
+
+impl<'a> Resume<'a> {
+    /// A run of this module and optimizer.
+    pub fn new(module: &'a dyn Module, optimizer: &'a mut dyn Optimizer) -> Self {
+        Self { module, optimizer, scheduler: None, loader: None }
+    }
+
+    /// Includes the learning-rate schedule.
+    pub fn scheduler(self, scheduler: &'a mut Scheduler) -> Self {
+        Self { scheduler: Some(scheduler), ..self }
+    }
+
+    /// Includes the loader's order and position.
+    pub fn loader(self, loader: &'a mut Loader) -> Self {
+        Self { loader: Some(loader), ..self }
+    }
+
+    /// Writes the file, atomically.
+    pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
+        let (optimizer, state) = store::export(self.optimizer.engine())?;
+        let mut tensors = StateDict::new();
+        for (prefix, part) in [("model", self.module.state_dict()?), ("optimizer", state)] {
+            tensors.extend(
+                part.into_iter().map(|(name, tensor)| (format!("{prefix}.{name}"), tensor)),
+            );
+        }
+        let details = Details {
+            optimizer,
+            scheduler: self.scheduler.map(|scheduler| scheduler.state.clone()),
+            loader: self.loader.map(|loader| loader.position()),
+            random: with_rng(|rng| (rng.get_seed(), rng.get_word_pos() as u64)),
+        };
+        Checkpoint::write(path.as_ref(), KIND, &tensors, &details)
+    }
+
+    /// Restores everything or, on an error, nothing.
+    pub fn load(self, path: impl AsRef<Path>) -> Result<()> {
+        Checkpoint::open(path.as_ref(), |mut file| {
+            let details: Details = file.details(KIND)?;
+            let weights = Plan::new(self.module, &file.take("model."))?.strict()?;
+            let scheduler = pair("scheduler", self.scheduler, details.scheduler)?;
+            let loader = pair("loader", self.loader, details.loader)?;
+            scheduler.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
+            loader.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
+            // The last step that can refuse the file, and itself all or nothing.
+            store::import(
+                self.optimizer.engine_mut(),
+                details.optimizer,
+                &file.take("optimizer."),
+            )?;
+
+            scheduler.into_iter().for_each(|(own, saved)| own.state = saved);
+            loader.into_iter().for_each(|(own, saved)| own.seek(saved));
+            with_rng(|rng| {
+                *rng = ChaCha8Rng::from_seed(details.random.0);
+                rng.set_word_pos(details.random.1.into());
+            });
+            weights.commit()
+        })
+    }
+}
+
+/// A part of the run with its saved state. Having only one of the two would not be the same run.
+fn pair<A, B>(part: &str, own: Option<A>, saved: Option<B>) -> Result<Option<(A, B)>> {
+    match (own, saved) {
+        (Some(_), None) => bail!("it was saved without a {part}; load it without .{part}(..)"),
+        (None, Some(_)) => bail!("it was saved with a {part}; pass one with .{part}(..)"),
+        (own, saved) => Ok(own.zip(saved)),
+    }
+}

@@ -1,0 +1,145 @@
+use crate::internal::{check, ensure, permutation, with_rng};
+use crate::{Result, Tensor};
+use rand::{RngCore, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+/// Minibatches of `x` and `y`, epoch after epoch. An epoch's last batch may be short.
+///
+/// ```
+/// # use tealight_core::{data::Loader, randn};
+/// let mut loader = Loader::new(&randn((10, 3))?, &randn((10, 1))?, 4)?.shuffle();
+/// while loader.epoch() < 2 {
+///     let (x, y) = loader.next_batch()?;
+///     assert!(x.dim(0)? <= 4);
+/// }
+/// assert_eq!(loader.batches().count(), 3);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Loader {
+    x: Tensor,
+    y: Tensor,
+    at: Position,
+    /// This epoch's order, if it is shuffled.
+    order: Option<Vec<u32>>,
+}
+
+/// All that is needed to carry on, since an epoch's order follows from the seed and its number.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Position {
+    rows: usize,
+    batch_size: usize,
+    drop_last: bool,
+    seed: Option<u64>,
+    epoch: usize,
+    batch: usize,
+}
+
+impl Position {
+    fn batches(&self) -> usize {
+        if self.drop_last {
+            self.rows / self.batch_size
+        } else {
+            self.rows.div_ceil(self.batch_size)
+        }
+    }
+}
+
+impl Loader {
+    /// Batches in the rows' own order.
+    pub fn new(x: &Tensor, y: &Tensor, batch_size: usize) -> Result<Self> {
+        let rows = check::rows(x, y)?;
+        check::positive("the batch size", batch_size)?;
+        let at = Position {
+            rows,
+            batch_size: batch_size.min(rows),
+            drop_last: false,
+            seed: None,
+            epoch: 0,
+            batch: 0,
+        };
+        Ok(Self { x: x.contiguous()?, y: y.contiguous()?, at, order: None })
+    }
+
+    /// Gives each epoch a new random order.
+    #[must_use]
+    pub fn shuffle(mut self) -> Self {
+        self.seek(Position { seed: Some(with_rng(RngCore::next_u64)), ..self.at });
+        self
+    }
+
+    /// Leaves out a short last batch, which batch normalisation may not be able to train on.
+    #[must_use]
+    pub fn drop_last(mut self) -> Self {
+        self.at.drop_last = true;
+        self.at.batch = self.at.batch.min(self.at.batches() - 1);
+        self
+    }
+
+    /// How many epochs are over.
+    pub fn epoch(&self) -> usize {
+        self.at.epoch
+    }
+
+    /// How many batches an epoch has.
+    pub fn batches_per_epoch(&self) -> usize {
+        self.at.batches()
+    }
+
+    /// The next batch. After an epoch's last, the next epoch begins.
+    pub fn next_batch(&mut self) -> Result<(Tensor, Tensor)> {
+        let Position { rows, batch_size, epoch, batch, .. } = self.at;
+        let start = batch * batch_size;
+        let len = batch_size.min(rows - start);
+        let pair = match &self.order {
+            Some(order) => super::select(&self.x, &self.y, &order[start..][..len])?,
+            None => (self.x.narrow(0, start, len)?, self.y.narrow(0, start, len)?),
+        };
+        self.at.batch += 1;
+        if self.at.batch == self.at.batches() {
+            self.seek(Position { epoch: epoch.saturating_add(1), batch: 0, ..self.at });
+        }
+        Ok(pair)
+    }
+
+    /// The batches that are left in this epoch.
+    pub fn batches(&mut self) -> impl Iterator<Item = Result<(Tensor, Tensor)>> {
+        (self.at.batch..self.at.batches()).map(|_| self.next_batch())
+    }
+
+    pub(crate) fn position(&self) -> Position {
+        self.at
+    }
+
+    pub(crate) fn accepts(&self, saved: &Position) -> Result<()> {
+        let describe = |p: &Position| {
+            format!(
+                "{} rows in batches of {} (shuffle {}, drop_last {})",
+                p.rows,
+                p.batch_size,
+                p.seed.is_some(),
+                p.drop_last
+            )
+        };
+        let (own, theirs) = (describe(&self.at), describe(saved));
+        ensure!(
+            own == theirs,
+            "its loader had {theirs}, but this one has {own}; make the same one"
+        );
+        ensure!(
+            saved.batch < saved.batches(),
+            "its loader is past the end of an epoch, so it is damaged"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn seek(&mut self, to: Position) {
+        self.at = to;
+        self.order = to.seed.map(|seed| {
+            let mut rng = ChaCha8Rng::seed_from_u64(seed);
+            rng.set_stream(to.epoch as u64);
+            permutation(to.rows, &mut rng)
+        });
+    }
+}

@@ -1,0 +1,84 @@
+//! A tensor's numbers as a slice, for the kernels.
+
+use super::{bail, error};
+use crate::{DType, Device, Result, Tensor};
+use candle_core::{CpuStorage, InplaceOp1, Layout, Storage, StorageRef};
+use std::cell::Cell;
+use std::ops::{Deref, Range};
+
+/// Whether the kernels cover this tensor. Everything else runs on plain Candle operations.
+#[inline]
+pub fn fits_kernels(tensor: &Tensor) -> bool {
+    tensor.dtype() == DType::F32 && tensor.device().is_cpu()
+}
+
+/// `tensor` as contiguous `f32` on the CPU, off the tape. It is copied only if it has to be.
+pub fn contiguous_f32(tensor: &Tensor) -> Result<Tensor> {
+    tensor.detach().to_device(&Device::Cpu)?.to_dtype(DType::F32)?.contiguous()
+}
+
+/// The numbers of a contiguous `f32` tensor on the CPU, locked against writing.
+pub struct Floats<'a> {
+    storage: StorageRef<'a>,
+    range: Range<usize>,
+}
+
+impl<'a> Floats<'a> {
+    /// Borrows the tensor's storage.
+    #[inline]
+    pub fn of(tensor: &'a Tensor) -> Result<Self> {
+        let (storage, layout) = tensor.storage_and_layout();
+        match (&*storage, layout.contiguous_offsets()) {
+            (Storage::Cpu(CpuStorage::F32(_)), Some((start, end))) => {
+                Ok(Self { storage, range: start..end })
+            }
+            _ => bail!(
+                "expected contiguous f32 numbers on the CPU, but got {:?} on {:?}",
+                tensor.dtype(),
+                tensor.device()
+            ),
+        }
+    }
+}
+
+impl Deref for Floats<'_> {
+    type Target = [f32];
+
+    #[inline]
+    fn deref(&self) -> &[f32] {
+        match &*self.storage {
+            Storage::Cpu(CpuStorage::F32(all)) => &all[self.range.clone()],
+            _ => unreachable!("checked when the lock was taken"),
+        }
+    }
+}
+
+pub(crate) fn range(layout: &Layout) -> Result<Range<usize>> {
+    let (start, end) =
+        layout.contiguous_offsets().ok_or_else(|| error!("expected a contiguous tensor"))?;
+    Ok(start..end)
+}
+
+/// Lets `write` change a contiguous `f32` tensor on the CPU in place.
+#[inline]
+pub fn with_floats_mut(
+    tensor: &Tensor,
+    write: impl FnOnce(&mut [f32]) -> Result<()>,
+) -> Result<()> {
+    struct Write<F>(Cell<Option<F>>);
+
+    impl<F: FnOnce(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
+        fn name(&self) -> &'static str {
+            "write"
+        }
+
+        fn cpu_fwd(&self, storage: &mut CpuStorage, layout: &Layout) -> Result<()> {
+            match (storage, self.0.take()) {
+                (CpuStorage::F32(all), Some(write)) => write(&mut all[range(layout)?]),
+                _ => bail!("expected f32 numbers to write to"),
+            }
+        }
+    }
+
+    tensor.inplace_op1(&Write(Cell::new(Some(write))))
+}

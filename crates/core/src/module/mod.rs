@@ -1,0 +1,169 @@
+//! The `Module` trait: everything that is done to a model as a whole, on top of one traversal.
+
+pub(crate) mod state;
+mod summary;
+mod varmap;
+mod visitor;
+
+pub use state::{Skipped, StateDict};
+pub use visitor::{Mode, Visitor};
+
+use crate::internal::{Checkpoint, ensure};
+use crate::{DType, Device, Parameter, Result, Tensor};
+use std::path::Path;
+use visitor::Contents;
+
+/// What a model holds: parameters, buffers and other modules. Derive it.
+///
+/// The derive visits every field, so a field that tealight does not know is a compile error and
+/// never a layer that silently fails to train. Mark such a field `#[module(skip)]`.
+///
+/// ```
+/// # use tealight_core::{Module, nn};
+/// #[derive(Module)]
+/// struct Net {
+///     layers: Vec<nn::Linear>,
+///     temperature: f64,
+/// }
+///
+/// let net = Net { layers: vec![nn::Linear::new(4, 2)?], temperature: 1. };
+/// let names: Vec<_> = net.named_parameters().into_iter().map(|(name, _)| name).collect();
+/// assert_eq!(names, ["layers.0.weight", "layers.0.bias"]);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+///
+/// ```compile_fail,E0277
+/// #[derive(tealight_core::Module)]
+/// struct Net {
+///     weight: tealight_core::Tensor, // neither a Parameter nor a Buffer
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tealight `Module`",
+    note = "derive `Module` for it, hold a tensor as a `Parameter` or a `Buffer`, or mark the field `#[module(skip)]`"
+)]
+pub trait Module: Send + Sync {
+    /// Shows each field to `visitor`, with [`Visitor::child`].
+    fn visit(&self, visitor: &mut Visitor);
+
+    /// The parameters in field order, frozen ones included and tied ones once.
+    fn parameters(&self) -> Vec<Parameter> {
+        self.named_parameters().into_iter().map(|(_, parameter)| parameter).collect()
+    }
+
+    /// [`parameters`](Self::parameters), each with its dotted name.
+    fn named_parameters(&self) -> Vec<(String, Parameter)> {
+        let parameters = Contents::of(self).distinct().filter(|entry| !entry.is_buffer);
+        parameters.map(|entry| (entry.name, entry.tensor)).collect()
+    }
+
+    /// A copy of every parameter and buffer, which later training does not change.
+    fn state_dict(&self) -> Result<StateDict> {
+        state::snapshot(self)
+    }
+
+    /// Copies in a [`StateDict`], or any map like it, that has exactly this module's keys and shapes.
+    /// On an error nothing has changed.
+    fn load_state_dict<'a>(
+        &self,
+        state: impl IntoIterator<Item = (&'a String, &'a Tensor)>,
+    ) -> Result<()>
+    where
+        Self: Sized,
+    {
+        let state = state.into_iter().map(|(key, value)| (key.clone(), value.clone())).collect();
+        state::Plan::new(self, &state)?.strict()?.commit()
+    }
+
+    /// Writes a safetensors file under PyTorch's keys. The path holds the old file or the new one,
+    /// whole, whatever happens meanwhile.
+    fn save(&self, path: impl AsRef<Path>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        Checkpoint::write(path.as_ref(), state::KIND, &self.state_dict()?, &())
+    }
+
+    /// Loads a file that tealight or PyTorch saved, as [`load_state_dict`](Self::load_state_dict) would.
+    fn load(&self, path: impl AsRef<Path>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        Checkpoint::open(path.as_ref(), |file| {
+            state::Plan::new(self, file.weights()?)?.strict()?.commit()
+        })
+    }
+
+    /// Loads the keys that fit, by name and shape, and returns the others.
+    fn load_partial(&self, path: impl AsRef<Path>) -> Result<Skipped>
+    where
+        Self: Sized,
+    {
+        Checkpoint::open(path.as_ref(), |file| {
+            let plan = state::Plan::new(self, file.weights()?)?;
+            plan.commit().map(|()| plan.skipped)
+        })
+    }
+
+    /// Turns dropout and batch statistics on, as they are in a new module.
+    fn train(&self) {
+        Contents::of(self).modes.iter().for_each(|mode| mode.set(true));
+    }
+
+    /// Turns dropout off and makes batch normalisation use its running statistics.
+    fn eval(&self) {
+        Contents::of(self).modes.iter().for_each(|mode| mode.set(false));
+    }
+
+    /// Takes the parameters off the tape, and makes optimizers pass them by.
+    fn freeze(&self) {
+        self.parameters().iter().for_each(|parameter| parameter.set_frozen(true));
+    }
+
+    /// Undoes [`freeze`](Self::freeze). Optimizers that hold the parameters train them again.
+    fn unfreeze(&self) {
+        self.parameters().iter().for_each(|parameter| parameter.set_frozen(false));
+    }
+
+    /// Moves every tensor to `device`. Tied weights stay tied, and optimizers follow.
+    fn to_device(&self, device: &Device) -> Result<()> {
+        convert(self, |tensor| tensor.to_device(device))
+    }
+
+    /// Converts every floating-point tensor to `dtype`. Tied weights stay tied, and optimizers follow.
+    fn to_dtype(&self, dtype: DType) -> Result<()> {
+        ensure!(
+            matches!(dtype, DType::F16 | DType::BF16 | DType::F32 | DType::F64),
+            "a module cannot be {dtype:?}; use F16, BF16, F32 or F64"
+        );
+        convert(self, |tensor| {
+            tensor.to_dtype(if tensor.dtype().is_float() { dtype } else { tensor.dtype() })
+        })
+    }
+
+    /// A table of the tensors, with their shapes and counts, to print.
+    fn summary(&self) -> String {
+        summary::table(Contents::of(self).distinct())
+    }
+}
+
+fn convert(
+    module: &(impl Module + ?Sized),
+    convert: impl Fn(&Tensor) -> Result<Tensor>,
+) -> Result<()> {
+    let mut moves = Vec::new();
+    for entry in Contents::of(module).distinct() {
+        let before = entry.tensor.detach();
+        let after = convert(&before)?;
+        // Candle returns the same tensor when there is nothing to do.
+        if after.id() != before.id() {
+            let name = entry.name;
+            ensure!(
+                entry.tensor.can_move(),
+                "{name} is in a VarMap, which cannot move; choose its dtype and device in the VarBuilder"
+            );
+            moves.push((entry.tensor, after));
+        }
+    }
+    moves.iter().try_for_each(|(parameter, values)| parameter.move_to(values))
+}

@@ -1,0 +1,11 @@
+use crate::{Forward, Module, Result, Tensor};
+
+/// Joins all dimensions but the first, which is the batch.
+#[derive(Clone, Copy, Debug, Default, Module)]
+pub struct Flatten;
+
+impl Forward for Flatten {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        x.flatten_from(1)
+    }
+}

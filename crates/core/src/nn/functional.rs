@@ -1,0 +1,113 @@
+//! Layers and losses as functions; the prelude calls this module `F`.
+//!
+//! The losses take the mean. For weights, label smoothing and other reductions, see [`Loss`].
+//!
+//! ```
+//! # use tealight_core::{Device, Tensor, nn::functional as F};
+//! let logits = Tensor::new(&[[0f32, 0.]], &Device::Cpu)?;
+//! let loss = F::cross_entropy(&logits, &Tensor::new(&[1u32], &Device::Cpu)?)?;
+//! assert_eq!(loss.to_scalar::<f32>()?, 2f32.ln());
+//! # Ok::<(), tealight_core::Error>(())
+//! ```
+
+use super::{Activation, Loss};
+use crate::internal::{check, ensure};
+use crate::{Forward, Result, Tensor, fused};
+use candle_core::shape::Dim;
+
+/// `x Wᵀ + b`, for a weight of shape `[outputs, inputs]`.
+pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    fused::dense(x, weight, bias, None)
+}
+
+/// max(x, 0)
+pub fn relu(x: &Tensor) -> Result<Tensor> {
+    Activation::Relu.forward(x)
+}
+
+/// x, or `slope` times x below zero. PyTorch's default slope is 0.01.
+pub fn leaky_relu(x: &Tensor, slope: f64) -> Result<Tensor> {
+    Activation::LeakyRelu(slope).forward(x)
+}
+
+/// x, or `alpha` times eˣ - 1 below zero. PyTorch's default alpha is 1.
+pub fn elu(x: &Tensor, alpha: f64) -> Result<Tensor> {
+    Activation::Elu(alpha).forward(x)
+}
+
+/// tanh x
+pub fn tanh(x: &Tensor) -> Result<Tensor> {
+    Activation::Tanh.forward(x)
+}
+
+/// σ(x) = 1 / (1 + e⁻ˣ)
+pub fn sigmoid(x: &Tensor) -> Result<Tensor> {
+    Activation::Sigmoid.forward(x)
+}
+
+/// x σ(x)
+pub fn silu(x: &Tensor) -> Result<Tensor> {
+    Activation::Silu.forward(x)
+}
+
+/// x Φ(x), the exact form.
+pub fn gelu(x: &Tensor) -> Result<Tensor> {
+    Activation::Gelu.forward(x)
+}
+
+/// ln(1 + eˣ)
+pub fn softplus(x: &Tensor) -> Result<Tensor> {
+    Activation::Softplus.forward(x)
+}
+
+/// eˣ / Σ eˣ along `dim`.
+pub fn softmax(x: &Tensor, dim: impl Dim) -> Result<Tensor> {
+    let (x, dim) = shifted(x, dim)?;
+    let exp = x.exp()?;
+    exp.broadcast_div(&exp.sum_keepdim(dim)?)
+}
+
+/// x - ln Σ eˣ along `dim`.
+pub fn log_softmax(x: &Tensor, dim: impl Dim) -> Result<Tensor> {
+    let (x, dim) = shifted(x, dim)?;
+    x.broadcast_sub(&x.exp()?.sum_keepdim(dim)?.log()?)
+}
+
+/// Subtracts the maximum, so that no exponential overflows. That changes no softmax, so the
+/// maximum stays off the tape, where Candle would count ties twice.
+fn shifted(x: &Tensor, dim: impl Dim) -> Result<(Tensor, usize)> {
+    check::floating("softmax", x)?;
+    let dim = dim.to_index(x.shape(), "softmax")?;
+    ensure!(x.elem_count() > 0, "softmax got an empty tensor of shape {:?}", x.dims());
+    Ok((x.broadcast_sub(&x.detach().max_keepdim(dim)?)?, dim))
+}
+
+/// The mean squared error. The two have the same shape, as for the other losses on targets.
+pub fn mse_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::Mse.forward(input, target)
+}
+
+/// The mean absolute error.
+pub fn l1_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::L1.forward(input, target)
+}
+
+/// Half the squared error up to an error of 1, and a straight line beyond.
+pub fn huber_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::Huber.forward(input, target)
+}
+
+/// The cross-entropy between `sigmoid(logits)` and targets from 0 to 1.
+pub fn binary_cross_entropy_with_logits(logits: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::BceWithLogits.forward(logits, target)
+}
+
+/// The cross-entropy of `[rows, classes]` logits against `[rows]` labels, which are `u32` or `i64`.
+pub fn cross_entropy(logits: &Tensor, labels: &Tensor) -> Result<Tensor> {
+    Loss::CrossEntropy.forward(logits, labels)
+}
+
+/// [`cross_entropy`] for scores that have been through [`log_softmax`] already.
+pub fn nll_loss(log_probabilities: &Tensor, labels: &Tensor) -> Result<Tensor> {
+    Loss::Nll.forward(log_probabilities, labels)
+}

@@ -1,0 +1,44 @@
+use super::{functional as F, init};
+use crate::internal::check;
+use crate::{Forward, Module, Parameter, Result, Tensor};
+
+/// A dense layer, `y = x Wᵀ + b`, over the last dimension of its input.
+///
+/// ```
+/// # use tealight_core::{Forward, nn, randn};
+/// let layer = nn::Linear::new(3, 2)?;
+/// assert_eq!(layer.forward(&randn((5, 3))?)?.dims(), [5, 2]);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Module)]
+pub struct Linear {
+    /// `[outputs, inputs]`
+    pub weight: Parameter,
+    /// `[outputs]`
+    pub bias: Option<Parameter>,
+}
+
+impl Linear {
+    /// Weights and biases start uniform within ±1/√inputs.
+    pub fn new(inputs: usize, outputs: usize) -> Result<Self> {
+        let weight = Self::without_bias(inputs, outputs)?.weight;
+        Ok(Self { weight, bias: Some(initial(&[outputs], inputs)?) })
+    }
+
+    /// PyTorch's `bias=False`.
+    pub fn without_bias(inputs: usize, outputs: usize) -> Result<Self> {
+        Ok(Self { weight: initial(&[outputs, inputs], inputs)?, bias: None })
+    }
+}
+
+fn initial(dims: &[usize], inputs: usize) -> Result<Parameter> {
+    check::layer_size("Linear", dims)?;
+    let bound = (inputs as f64).sqrt().recip();
+    Parameter::new(init::between(dims, -bound, bound)?)
+}
+
+impl Forward for Linear {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        F::linear(x, &self.weight, self.bias.as_deref())
+    }
+}

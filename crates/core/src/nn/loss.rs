@@ -1,0 +1,193 @@
+use super::functional as F;
+use crate::internal::{KernelLoss, check, ensure, fits_kernels};
+use crate::{Module, Result, Tensor};
+
+/// A loss function as a value.
+///
+/// ```
+/// # use tealight_core::{Device, Tensor, nn::{Loss, Reduction}, randn};
+/// let criterion = Loss::CrossEntropy.with().label_smoothing(0.1).reduction(Reduction::None);
+/// let labels = Tensor::new(&[0u32, 2], &Device::Cpu)?;
+/// assert_eq!(criterion.forward(&randn((2, 3))?, &labels)?.dims(), [2]);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Module)]
+#[non_exhaustive]
+pub enum Loss {
+    /// See [`F::cross_entropy`].
+    CrossEntropy,
+    /// See [`F::nll_loss`].
+    Nll,
+    /// See [`F::binary_cross_entropy_with_logits`].
+    BceWithLogits,
+    /// See [`F::mse_loss`].
+    Mse,
+    /// See [`F::l1_loss`].
+    L1,
+    /// See [`F::huber_loss`].
+    Huber,
+}
+
+/// How the losses of a batch become one number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reduction {
+    /// Their mean, weighted by the class weights if there are any.
+    #[default]
+    Mean,
+    /// Their sum.
+    Sum,
+    /// They stay apart.
+    None,
+}
+
+impl Loss {
+    /// The mean loss of `input` against `target`.
+    pub fn forward(self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
+        match KernelLoss::new(self) {
+            Some(kernel) if fits_kernels(input) && !target.track_op() => {
+                kernel.apply(input, target)
+            }
+            _ => self.with().forward(input, target),
+        }
+    }
+
+    /// This loss with PyTorch's default options, ready to have some of them changed.
+    pub fn with(self) -> Criterion {
+        Criterion {
+            loss: self,
+            reduction: Reduction::Mean,
+            weight: None,
+            label_smoothing: None,
+            pos_weight: None,
+            delta: None,
+        }
+    }
+}
+
+/// A [`Loss`] with options. An option that the loss does not have is an error in `forward`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Criterion {
+    loss: Loss,
+    reduction: Reduction,
+    weight: Option<Tensor>,
+    label_smoothing: Option<f64>,
+    pos_weight: Option<Tensor>,
+    delta: Option<f64>,
+}
+
+impl Criterion {
+    /// For any loss.
+    pub fn reduction(self, reduction: Reduction) -> Self {
+        Self { reduction, ..self }
+    }
+
+    /// For cross-entropy and NLL: a weight for each class.
+    pub fn weight(self, weight: Tensor) -> Self {
+        Self { weight: Some(weight), ..self }
+    }
+
+    /// For cross-entropy: the share of each label that is spread over all classes.
+    pub fn label_smoothing(self, share: f64) -> Self {
+        Self { label_smoothing: Some(share), ..self }
+    }
+
+    /// For BCE: the weight of positive targets, one for all or one for each column.
+    pub fn pos_weight(self, weight: Tensor) -> Self {
+        Self { pos_weight: Some(weight), ..self }
+    }
+
+    /// For Huber: the error at which the square turns into a line. The default is 1.
+    pub fn delta(self, delta: f64) -> Self {
+        Self { delta: Some(delta), ..self }
+    }
+
+    /// The loss of `input` against `target`.
+    pub fn forward(&self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
+        check::floating("a loss", input)?;
+        let on_classes = matches!(self.loss, Loss::CrossEntropy | Loss::Nll);
+        for (option, given, applies) in [
+            ("weight", self.weight.is_some(), on_classes),
+            ("label_smoothing", self.label_smoothing.is_some(), self.loss == Loss::CrossEntropy),
+            ("pos_weight", self.pos_weight.is_some(), self.loss == Loss::BceWithLogits),
+            ("delta", self.delta.is_some(), self.loss == Loss::Huber),
+        ] {
+            ensure!(applies || !given, "{:?} has no option {option}; leave it out", self.loss);
+        }
+        let (losses, weights) = match on_classes {
+            true => {
+                self.on_classes(input, target).map(|(losses, weights)| (losses, Some(weights)))?
+            }
+            false => (self.on_targets(input, target)?, None),
+        };
+        match (self.reduction, weights) {
+            (Reduction::None, _) => Ok(losses),
+            (Reduction::Sum, _) => losses.sum_all(),
+            (Reduction::Mean, None) => losses.mean_all(),
+            (Reduction::Mean, Some(weights)) => losses.sum_all()? / weights.sum_all()?,
+        }
+    }
+
+    /// Each row's loss, and its label's weight.
+    fn on_classes(&self, scores: &Tensor, labels: &Tensor) -> Result<(Tensor, Tensor)> {
+        let mut checked = Vec::new();
+        check::labels(scores.dims(), labels, &mut checked)?;
+        let (rows, classes) = scores.dims2()?;
+        let labels = Tensor::from_vec(checked, rows, scores.device())?;
+        let weight = self
+            .weight
+            .clone()
+            .map_or_else(|| Tensor::ones(classes, scores.dtype(), scores.device()), Ok)?;
+        ensure!(
+            weight.dims() == [classes],
+            "there are {classes} classes, but the weights have shape {:?}",
+            weight.dims()
+        );
+        check::alike(("the input", scores), ("the weight", &weight))?;
+
+        let log_p =
+            if self.loss == Loss::Nll { scores.contiguous()? } else { F::log_softmax(scores, 1)? };
+        let weights = weight.contiguous()?.index_select(&labels, 0)?;
+        let mut losses =
+            (log_p.contiguous()?.gather(&labels.unsqueeze(1)?, 1)?.squeeze(1)?.neg()? * &weights)?;
+        if let Some(share) = self.label_smoothing.filter(|&share| share != 0.) {
+            check::fraction("label_smoothing", share)?;
+            let spread = log_p.broadcast_mul(&weight)?.mean(1)?.neg()?;
+            losses = ((losses * (1. - share))? + (spread * share)?)?;
+        }
+        Ok((losses, weights))
+    }
+
+    /// Each element's loss.
+    fn on_targets(&self, z: &Tensor, y: &Tensor) -> Result<Tensor> {
+        check::same_shape(z.dims(), y.dims())?;
+        check::alike(("the input", z), ("the target", y))?;
+        let error = (z - y)?;
+        // Unlike Candle's `abs`, this has PyTorch's slope of 0 at 0.
+        let size = || F::relu(&error)? + F::relu(&error.neg()?)?;
+        match self.loss {
+            Loss::BceWithLogits => {
+                let mut positive = (y * F::softplus(&z.neg()?)?)?;
+                if let Some(weight) = &self.pos_weight {
+                    let (given, shape) = (weight.dims(), z.dims());
+                    let weight = weight.broadcast_as(shape).ok();
+                    let weight = weight.ok_or_else(|| crate::internal::error!("pos_weight has shape {given:?}, which does not fit logits of shape {shape:?}"))?;
+                    positive = (positive * weight)?;
+                }
+                positive + (y.affine(-1., 1.)? * F::softplus(z)?)?
+            }
+            Loss::Huber => {
+                let (delta, size) = (self.delta.unwrap_or(1.), size()?);
+                ensure!(
+                    delta.is_finite() && delta > 0.,
+                    "delta is {delta}; it must be finite and positive"
+                );
+                size.lt(delta)?
+                    .where_cond(&(error.sqr()? * 0.5)?, &size.affine(delta, -0.5 * delta * delta)?)
+            }
+            Loss::L1 => size(),
+            _ => error.sqr(),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use crate::{Forward, Module, Result, Tensor};
+
+trait Layer: Module + Forward {}
+
+impl<L: Module + Forward> Layer for L {}
+
+/// Modules applied one after another, and numbered from 0 as PyTorch numbers them.
+///
+/// ```
+/// # use tealight_core::{Module, nn};
+/// let net = nn::Sequential::new()
+///     .add(nn::Linear::new(4, 8)?)
+///     .add(nn::Activation::Relu)
+///     .add(nn::Linear::new(8, 2)?);
+/// assert!(net.state_dict()?.contains_key("2.weight"));
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Default, Module)]
+pub struct Sequential {
+    #[module(flatten)]
+    layers: Vec<Box<dyn Layer>>,
+}
+
+impl Sequential {
+    /// No layers yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends `layer`. To freeze or read it later, keep a clone: that is the same layer.
+    #[must_use]
+    #[allow(clippy::should_implement_trait, reason = "candle-nn's name, and `+` would mislead")]
+    pub fn add(mut self, layer: impl Module + Forward + 'static) -> Self {
+        self.layers.push(Box::new(layer));
+        self
+    }
+}
+
+impl Forward for Sequential {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        self.layers.iter().try_fold(x.clone(), |x, layer| layer.forward(&x))
+    }
+}

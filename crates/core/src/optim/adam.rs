@@ -1,0 +1,117 @@
+use super::rule::{average, decayed};
+use super::{Optim, Rule, Step};
+use crate::{Result, Tensor, internal::ensure};
+use tealight_kernels::Update;
+
+/// Adam. Its weight decay, 0 by default, is an L2 penalty added to the gradient.
+pub type Adam = Optim<AdamRule<false>>;
+
+/// Adam whose weight decay, 0.01 by default, shrinks the weights directly.
+pub type AdamW = Optim<AdamRule<true>>;
+
+/// The rule of [`Adam`] and, with `DECOUPLED` weight decay, of [`AdamW`].
+#[derive(Debug)]
+pub struct AdamRule<const DECOUPLED: bool> {
+    beta1: f64,
+    beta2: f64,
+    eps: f64,
+    weight_decay: f64,
+}
+
+impl<const DECOUPLED: bool> Default for AdamRule<DECOUPLED> {
+    fn default() -> Self {
+        Self {
+            beta1: 0.9,
+            beta2: 0.999,
+            eps: 1e-8,
+            weight_decay: if DECOUPLED { 0.01 } else { 0. },
+        }
+    }
+}
+
+impl<const DECOUPLED: bool> Optim<AdamRule<DECOUPLED>> {
+    /// How slowly the means of the gradient and of its square move. The defaults are 0.9 and 0.999.
+    pub fn betas(self, beta1: f64, beta2: f64) -> Self {
+        self.set(|rule| (rule.beta1, rule.beta2) = (beta1, beta2))
+    }
+
+    /// Added to the denominator. The default is 1e-8.
+    pub fn eps(self, eps: f64) -> Self {
+        self.set(|rule| rule.eps = eps)
+    }
+
+    /// See [`Adam`] and [`AdamW`].
+    pub fn weight_decay(self, weight_decay: f64) -> Self {
+        self.set(|rule| rule.weight_decay = weight_decay)
+    }
+}
+
+impl<const DECOUPLED: bool> AdamRule<DECOUPLED> {
+    /// The step size and the factor on √v, which make up for both means starting at zero.
+    fn corrections(&self, step: Step) -> (f64, f64) {
+        let count = i32::try_from(step.count).unwrap_or(i32::MAX);
+        // Once a power is too small to matter it is not computed, which would go through denormals.
+        let bias = |beta: f64| {
+            if f64::from(count) * (1. - beta) > 40. { 1. } else { 1. - beta.powi(count) }
+        };
+        (step.lr / bias(self.beta1), bias(self.beta2).sqrt().recip())
+    }
+
+    /// The L2 penalty, and the factor on the weight.
+    fn decay(&self, step: Step) -> (f64, f64) {
+        if DECOUPLED { (0., 1. - step.lr * self.weight_decay) } else { (self.weight_decay, 1.) }
+    }
+}
+
+impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
+    fn name(&self) -> &'static str {
+        if DECOUPLED { "AdamW" } else { "Adam" }
+    }
+
+    fn state(&self) -> &'static [&'static str] {
+        &["exp_avg", "exp_avg_sq"]
+    }
+
+    fn update(
+        &self,
+        step: Step,
+        weight: &Tensor,
+        grad: &Tensor,
+        state: &mut [Tensor],
+    ) -> Result<Tensor> {
+        let ((step_size, correction), (penalty, shrink)) =
+            (self.corrections(step), self.decay(step));
+        let grad = decayed(grad, weight, penalty)?;
+        state[0] = average(&state[0], &grad, self.beta1)?;
+        state[1] = average(&state[1], &grad.sqr()?, self.beta2)?;
+        let direction = (&state[0] / state[1].sqrt()?.affine(correction, self.eps)?)?;
+        (weight * shrink)? - (direction * step_size)?
+    }
+
+    fn settings(&mut self) -> Vec<(&'static str, &mut f64)> {
+        let Self { beta1, beta2, eps, weight_decay } = self;
+        vec![("beta1", beta1), ("beta2", beta2), ("eps", eps), ("weight_decay", weight_decay)]
+    }
+
+    fn check(&self) -> Result<()> {
+        let Self { beta1, beta2, .. } = *self;
+        ensure!(
+            beta1 < 1. && beta2 < 1.,
+            "the betas are {beta1} and {beta2}; both must be below 1"
+        );
+        Ok(())
+    }
+
+    fn kernel(&self, step: Step) -> Option<Update> {
+        let ((step_size, correction), (penalty, shrink)) =
+            (self.corrections(step), self.decay(step));
+        Some(Update::Adam {
+            step_size: step_size as f32,
+            correction: correction as f32,
+            rates: ((1. - self.beta1) as f32, (1. - self.beta2) as f32),
+            eps: self.eps as f32,
+            weight_decay: penalty as f32,
+            shrink: shrink as f32,
+        })
+    }
+}
