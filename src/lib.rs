@@ -1,1 +1,49 @@
-//! PyTorch in miniature, on Candle.
+//! PyTorch in miniature, on Candle: modules, optimizers and state dicts, the perceptron and its
+//! theory, and very fast training of small networks on a CPU.
+//!
+//! ```
+//! use tealight::{data::toy, mlp::Mlp, prelude::*};
+//!
+//! tealight::manual_seed(0);
+//! let (x, y) = toy::gate(|a, b| a ^ b)?;
+//! let net = Mlp::new(&[2, 8, 1], nn::Activation::Tanh)?;
+//! let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
+//! let mut step = net.compile(nn::Loss::BceWithLogits)?;
+//! for _ in 0..500 {
+//!     step.run(&x, &y, &mut opt)?;
+//! }
+//! assert_eq!(net.forward(&x)?.gt(0.)?.flatten_all()?.to_vec1::<u8>()?, [0, 1, 1, 0]);
+//! # Ok::<(), tealight::Error>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `plot` | SVG pictures |
+//! | `table` | models that train on a CSV file and predict from raw rows |
+//! | `cuda`, `metal` | Candle's GPU devices, for eager code |
+
+#[doc(inline)]
+pub use tealight_core::{
+    Buffer, DType, Device, Error, Forward, Mode, Parameter, Result, Skipped, StateDict, Tensor,
+    Visitor, autograd, candle, checkpoint, data, manual_seed, module::Module, nn, no_grad, optim,
+    rand, randn, set_num_threads,
+};
+#[doc(inline)]
+pub use tealight_derive::FacadeModule as Module;
+#[doc(inline)]
+pub use tealight_mlp as mlp;
+#[doc(inline)]
+pub use tealight_perceptron as perceptron;
+#[cfg(feature = "plot")]
+#[doc(inline)]
+pub use tealight_plot as plot;
+#[cfg(feature = "table")]
+#[doc(inline)]
+pub use tealight_table as table;
+
+/// What nearly every program needs: `use tealight::prelude::*`.
+pub mod prelude {
+    pub use crate::nn::functional as F;
+    pub use crate::optim::Optimizer;
+    pub use crate::{DType, Device, Forward, Module, Parameter, Result, Tensor, nn, optim};
+}

@@ -1,7 +1,7 @@
 //! The three matrix products of a dense layer. Weights are `[outputs, inputs]`, as in PyTorch, and
 //! everything else has a row for each sample.
 
-pub use crate::matmul::Matrix;
+pub use crate::matmul::{Matrix, Prepared};
 use crate::matmul::{Epilogue, matmul};
 use crate::vector::{Vector, for_spans};
 

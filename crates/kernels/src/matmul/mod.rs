@@ -54,6 +54,37 @@ impl<'a> Matrix<'a> {
     }
 }
 
+/// A copy of a weight that will be used many times, stored as tiles read it.
+#[derive(Debug)]
+pub struct Prepared {
+    /// The transpose from `start`, which is on a cache line, with each row padded to whole lines.
+    memory: Vec<f32>,
+    start: usize,
+    rows: usize,
+    cols: usize,
+}
+
+impl Prepared {
+    /// Copies `weight`.
+    pub fn new(weight: Matrix) -> Self {
+        let Matrix { data, rows, cols, strides } = weight;
+        let stride = rows.next_multiple_of(16);
+        let mut memory = vec![0.; cols * stride + 16];
+        let start = memory.as_ptr().align_offset(64);
+        for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
+            memory[start + col * stride + row] = data[row * strides.0 + col * strides.1];
+        }
+        Self { memory, start, rows, cols }
+    }
+
+    /// The weight.
+    #[inline]
+    pub fn matrix(&self) -> Matrix<'_> {
+        let Self { rows, cols, .. } = *self;
+        Matrix { data: &self.memory[self.start..], rows, cols, strides: (1, rows.next_multiple_of(16)) }
+    }
+}
+
 /// What happens to a tile while it is still in registers. An empty slice does nothing.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Epilogue<'a> {
@@ -127,7 +158,7 @@ impl Product<'_> {
             let (first, last) = (depth.start == 0, depth.end == k);
             let a = scratch.a.strips(self.a.block(rows.clone(), depth.clone()));
             for block in pieces(cols.clone(), width) {
-                let b = scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()));
+                let b = scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
                 for (strip, rows) in pieces(rows.clone(), ROWS).enumerate() {
                     for (index, cols) in pieces(block.clone(), panel).enumerate() {
                         let Epilogue { bias, relu, gate } = self.epilogue;

@@ -95,12 +95,14 @@ impl Room {
         Pieces::new(packed, ROWS, 1, distance)
     }
 
-    /// `b` in panels of a tile's width, with rows that can be read as whole vectors.
+    /// `b` in panels of a tile's width, with rows that can be read as whole vectors. It stays
+    /// in place if it can, and is small or meets too few `rows` of `a` to repay a copy.
     #[inline(always)]
-    pub fn panels<S: Isa>(&mut self, simd: S, b: Matrix) -> Pieces {
+    pub fn panels<S: Isa>(&mut self, simd: S, b: Matrix, rows: usize) -> Pieces {
         let panel = S::TILE_VECTORS * S::LANES;
         let (step, across) = b.strides;
-        if across == 1 && b.cols.is_multiple_of(S::LANES) && b.rows * step <= SMALL {
+        let reach = b.rows.saturating_sub(1) * step + b.cols.next_multiple_of(S::LANES);
+        if across == 1 && reach <= b.data.len() && (b.rows * step <= SMALL || rows <= 2 * ROWS) {
             return Pieces::new(b.data.as_ptr(), step, 1, panel);
         }
         let width = panel.min(b.cols.next_multiple_of(S::LANES));

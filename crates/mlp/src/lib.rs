@@ -1,0 +1,17 @@
+//! Multilayer perceptrons, trained by backpropagation.
+//!
+//! An [`Mlp`] is an ordinary module. [`Mlp::compile`] gives a [`Step`] that trains it with no tape
+//! and no allocation, [`Mlp::fit`] runs that step over shuffled minibatches, and
+//! [`Mlp::predictor`] serves the result.
+
+mod buffer;
+mod fit;
+mod mlp;
+mod predictor;
+mod stage;
+mod step;
+
+pub use fit::{Epoch, Training};
+pub use mlp::Mlp;
+pub use predictor::Predictor;
+pub use step::Step;

@@ -1,0 +1,87 @@
+use tealight_core::internal::{check, dense, ensure};
+use tealight_core::nn::{Activation, Dropout, Linear};
+use tealight_core::{Forward, Module, Result, Tensor, Visitor};
+
+/// Linear layers with an activation between each two. The last layer has none, so it gives logits.
+///
+/// Its keys are those of the same `torch.nn.Sequential`. A clone shares the weights.
+///
+/// ```
+/// # use tealight_core::{Forward, Module, nn, randn};
+/// # use tealight_mlp::Mlp;
+/// let net = Mlp::new(&[784, 256, 10], nn::Activation::Relu)?;
+/// assert_eq!(net.forward(&randn((3, 784))?)?.dims(), [3, 10]);
+/// assert!(net.state_dict()?.keys().eq(["0.bias", "0.weight", "2.bias", "2.weight"]));
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Mlp {
+    pub(crate) layers: Vec<Linear>,
+    pub(crate) widths: Vec<usize>,
+    pub(crate) activation: Activation,
+    pub(crate) dropout: Option<Dropout>,
+}
+
+impl Mlp {
+    /// `widths` runs from the inputs, through the hidden layers, to the outputs.
+    pub fn new(widths: &[usize], activation: Activation) -> Result<Self> {
+        ensure!(
+            widths.len() >= 2,
+            "an Mlp cannot have the widths {widths:?}; give at least its inputs and its outputs"
+        );
+        widths.windows(2).try_for_each(|pair| check::layer_size("Linear", &[pair[1], pair[0]]))?;
+        let layers = widths.windows(2).map(|pair| Linear::new(pair[0], pair[1]));
+        let layers = layers.collect::<Result<_>>()?;
+        Ok(Self { layers, widths: widths.to_vec(), activation, dropout: None })
+    }
+
+    /// Adds dropout at this rate after each activation. It takes a place in the numbering, as it
+    /// does in PyTorch, so the layers' keys start with 0, 3, 6 and so on.
+    pub fn dropout(self, rate: f64) -> Result<Self> {
+        Ok(Self { dropout: Some(Dropout::new(rate)?), ..self })
+    }
+
+    /// The linear layers, first to last.
+    pub fn layers(&self) -> &[Linear] {
+        &self.layers
+    }
+
+    pub(crate) fn outputs(&self) -> usize {
+        self.widths[self.layers.len()]
+    }
+
+    /// What follows layer `index`: nothing, if it is the last.
+    pub(crate) fn after(&self, index: usize) -> (Option<Activation>, Option<&Dropout>) {
+        match index + 1 < self.layers.len() {
+            true => (Some(self.activation), self.dropout.as_ref()),
+            false => (None, None),
+        }
+    }
+
+    /// `x` is a batch that can be trained on.
+    pub(crate) fn check_batch(&self, x: &Tensor) -> Result<()> {
+        let (dims, inputs) = (x.dims(), self.widths[0]);
+        ensure!(dims.len() == 2, "a batch has shape [rows, {inputs}], but x has shape {dims:?}");
+        ensure!(dims[0] > 0, "the batch is empty (shape {dims:?}); give at least one row");
+        check::input("the Mlp", x, inputs, &self.layers[0].weight)
+    }
+}
+
+impl Module for Mlp {
+    fn visit(&self, visitor: &mut Visitor) {
+        let stride = if self.dropout.is_some() { 3 } else { 2 };
+        for (index, layer) in self.layers.iter().enumerate() {
+            visitor.child(index * stride, layer);
+        }
+        self.dropout.visit(visitor);
+    }
+}
+
+impl Forward for Mlp {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        self.layers.iter().enumerate().try_fold(x.clone(), |x, (index, layer)| {
+            let (activation, dropout) = self.after(index);
+            dense(&x, &layer.weight, layer.bias.as_deref(), activation)?.apply(&dropout)
+        })
+    }
+}

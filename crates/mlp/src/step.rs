@@ -1,0 +1,190 @@
+//! The compiled step: forward, loss, backward and update, with no tape.
+
+use crate::{Mlp, stage::Stage};
+use std::cell::Cell;
+use tealight_core::internal::{Floats, Gradient, KernelLoss};
+use tealight_core::internal::{bail, check, ensure, error, fits_kernels};
+use tealight_core::{Forward, Result, Tensor, nn::Loss, optim::Optimizer};
+use tealight_kernels::first_non_finite;
+
+/// Trains an [`Mlp`] with no tape and, once it has seen its largest batch, no allocation.
+///
+/// It works on the network's own weights and any optimizer, so it can be mixed with eager steps.
+///
+/// ```
+/// # use tealight_core::{Module, nn, optim, randn};
+/// # use tealight_mlp::Mlp;
+/// # tealight_core::manual_seed(0);
+/// let net = Mlp::new(&[3, 16, 1], nn::Activation::Relu)?;
+/// let mut opt = optim::Sgd::new(net.parameters(), 0.01)?;
+/// let mut step = net.compile(nn::Loss::Mse)?;
+/// let (x, y) = (randn((8, 3))?, randn((8, 1))?);
+/// let first = step.run(&x, &y, &mut opt)?;
+/// assert!(step.run(&x, &y, &mut opt)? < first);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Step {
+    net: Mlp,
+    loss: Loss,
+    kernel: KernelLoss,
+    stages: Vec<Stage>,
+    next: Phase,
+}
+
+/// Which of the parts can be called apart now.
+#[derive(Debug)]
+enum Phase {
+    Forward,
+    /// With the batch that went forward.
+    Backward(Tensor),
+    Update,
+}
+
+impl Mlp {
+    /// Makes the training step for this network and `loss`.
+    pub fn compile(&self, loss: Loss) -> Result<Step> {
+        let kernel = KernelLoss::new(loss).ok_or_else(|| {
+            error!("an Mlp gives logits, which {loss:?} does not take; use Loss::CrossEntropy")
+        })?;
+        let stages = (0..self.layers.len()).map(|index| Stage::new(self, index)).collect();
+        Ok(Step { net: self.clone(), loss, kernel, stages, next: Phase::Forward })
+    }
+}
+
+impl Step {
+    /// Takes one step on a batch, and returns the loss from before the update.
+    ///
+    /// On an error the weights and the optimizer are as they were. A loss that is not finite is one.
+    pub fn run(&mut self, x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer) -> Result<f32> {
+        self.next = Phase::Forward;
+        self.net.check_batch(x)?;
+        let rows = check::rows(x, y)?;
+        if !fits_kernels(x) {
+            return self.run_eagerly(x, y, opt);
+        }
+        let contiguous = x.contiguous()?;
+        let inputs = Floats::of(&contiguous)?;
+        self.propagate(&inputs, rows)?;
+        let top = &mut self.stages[self.net.layers.len() - 1];
+        let loss = self.kernel.evaluate(&top.y, &[rows, self.net.outputs()], y, &mut top.dz)?;
+        self.backpropagate(&inputs, rows)?;
+        if !loss.is_finite() || first_non_finite(self.stages[0].witness_of(&inputs)).is_some() {
+            return explain(x, y, loss);
+        }
+        drop(inputs);
+        self.apply(opt).map(|()| loss)
+    }
+
+    /// For a loss of your own: the outputs for a batch, off the tape.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, autograd, nn, optim, randn};
+    /// # let net = tealight_mlp::Mlp::new(&[3, 16, 1], nn::Activation::Relu)?;
+    /// # let mut opt = optim::Sgd::new(net.parameters(), 0.01)?;
+    /// # let mut step = net.compile(nn::Loss::Mse)?;
+    /// # let (x, y) = (randn((8, 3))?, randn((8, 1))?);
+    /// let outputs = step.forward(&x)?;
+    /// let gradient = autograd::grad(|z| (z - &y)?.sqr()?.sqr()?.mean_all(), &outputs)?;
+    /// step.backward(&gradient)?;
+    /// step.update(&mut opt)?;
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    pub fn forward(&mut self, x: &Tensor) -> Result<Tensor> {
+        self.next = Phase::Forward;
+        self.net.check_batch(x)?;
+        let (x, rows) = (x.detach().contiguous()?, x.dim(0)?);
+        check::finite("x", &Floats::of(&x)?, self.net.widths[0], 0)?;
+        self.propagate(&Floats::of(&x)?, rows)?;
+        let top = &self.stages[self.net.layers.len() - 1];
+        let outputs = Tensor::from_slice(&top.y, (rows, self.net.outputs()), x.device());
+        self.next = Phase::Backward(x);
+        outputs
+    }
+
+    /// Backpropagates the loss's gradient with respect to what [`forward`](Self::forward) returned.
+    pub fn backward(&mut self, gradient: &Tensor) -> Result<()> {
+        let Phase::Backward(x) = &self.next else {
+            bail!("backward has no batch to go back through; call forward first")
+        };
+        let (x, outputs, given) = (x.clone(), [x.dim(0)?, self.net.outputs()], gradient.dims());
+        ensure!(
+            given == outputs,
+            "the outputs have shape {outputs:?}, but their gradient has shape {given:?}"
+        );
+        let gradient = gradient.contiguous()?;
+        let gradient = Floats::of(&gradient)?;
+        ensure!(
+            first_non_finite(&gradient).is_none(),
+            "training diverged: the loss's gradient is not finite; lower the learning rate"
+        );
+        self.stages[self.net.layers.len() - 1].dz.copy_from_slice(&gradient);
+        self.backpropagate(&Floats::of(&x)?, outputs[0])?;
+        self.next = Phase::Update;
+        Ok(())
+    }
+
+    /// Moves the weights along the gradients that [`backward`](Self::backward) found.
+    pub fn update(&mut self, opt: &mut dyn Optimizer) -> Result<()> {
+        ensure!(
+            matches!(self.next, Phase::Update),
+            "update has no gradients to follow; call forward and backward first"
+        );
+        self.apply(opt)?;
+        self.next = Phase::Forward;
+        Ok(())
+    }
+
+    fn propagate(&mut self, x: &[f32], rows: usize) -> Result<()> {
+        let mut input = x;
+        for stage in &mut self.stages {
+            stage.forward(input, rows)?;
+            input = &stage.y;
+        }
+        Ok(())
+    }
+
+    fn backpropagate(&mut self, x: &[f32], rows: usize) -> Result<()> {
+        let mut stages = &mut self.stages[..];
+        while let [.., below, stage] = stages {
+            stage.find_gradients(&below.y, rows);
+            stage.pass_back(below, rows)?;
+            stages.split_off_last_mut();
+        }
+        self.stages[0].find_gradients(x, rows);
+        Ok(())
+    }
+
+    fn apply(&self, opt: &mut dyn Optimizer) -> Result<()> {
+        // Optimizers nearly always ask in the layers' order, so each search starts where the last ended.
+        let latest = Cell::new(0);
+        opt.engine_mut().step(&|parameter| {
+            (latest.get()..self.stages.len()).chain(0..latest.get()).find_map(|index| {
+                let gradient = self.stages[index].gradient(parameter)?;
+                latest.set(index);
+                Some(Gradient::Slice(gradient))
+            })
+        })
+    }
+
+    /// The same step on the tape, for what the kernels do not cover: f64, or another device.
+    fn run_eagerly(&self, x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer) -> Result<f32> {
+        check::finite_tensor("x", x)?;
+        let loss = self.loss.forward(&self.net.forward(x)?, y)?;
+        match loss.to_dtype(tealight_core::DType::F32)?.to_scalar::<f32>()? {
+            value if value.is_finite() => opt.step(&loss.backward()?).map(|()| value),
+            value => explain(x, y, value),
+        }
+    }
+}
+
+/// Why a step stopped being finite: the data, or else the weights.
+#[cold]
+fn explain(x: &Tensor, y: &Tensor, loss: f32) -> Result<f32> {
+    check::finite_tensor("x", x)?;
+    check::finite_tensor("y", y)?;
+    let what = if loss.is_finite() { "a gradient overflowed".into() } else { format!("the loss is {loss}") };
+    bail!(
+        "training diverged: {what}. The weights are as they were before this step; lower the learning rate, or scale the data"
+    )
+}
