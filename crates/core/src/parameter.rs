@@ -2,7 +2,7 @@
 
 use crate::autograd::is_grad_enabled;
 use crate::internal::{check, ensure};
-use crate::{Result, Tensor};
+use crate::{DType, Device, Result, Tensor};
 use candle_core::{Var, backprop::GradStore};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -191,3 +191,22 @@ impl Deref for Buffer {
         &self.0.home().untracked
     }
 }
+
+/// Both are modules too, whose methods of these names would otherwise hide the tensor's.
+macro_rules! convert_as_tensors {
+    ($($holder:ty),*) => {$(
+        impl $holder {
+            /// The numbers in another dtype, as [`Tensor::to_dtype`] gives them.
+            pub fn to_dtype(&self, dtype: DType) -> Result<Tensor> {
+                Tensor::to_dtype(self, dtype)
+            }
+
+            /// The numbers on another device, as [`Tensor::to_device`] gives them.
+            pub fn to_device(&self, device: &Device) -> Result<Tensor> {
+                Tensor::to_device(self, device)
+            }
+        }
+    )*};
+}
+
+convert_as_tensors!(Parameter, Buffer);

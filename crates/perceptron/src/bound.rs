@@ -28,7 +28,7 @@ pub struct MistakeBound {
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
 pub fn mistake_bound(x: &Tensor, y: &Tensor) -> Result<Option<MistakeBound>> {
-    separability::check_size(x)?;
+    separability::check_size(x.dims())?;
     let Points { x, signs } = Points::new(x, y)?;
     // With each row's mirror image in the other class, the widest hyperplane goes through the origin.
     let mut mirrored = Points { x: Vec::new(), signs: Vec::new() };
@@ -41,7 +41,8 @@ pub fn mistake_bound(x: &Tensor, y: &Tensor) -> Result<Option<MistakeBound>> {
     let Separability::Separable { margin, .. } = separability::decide(&mirrored)? else {
         return Ok(None);
     };
-    let lengths = x.iter().map(|row| row.iter().fold(1., |length: f64, &value| length.hypot(value)));
+    let lengths =
+        x.iter().map(|row| row.iter().fold(1., |length: f64, &value| length.hypot(value)));
     let radius = lengths.fold(0., f64::max);
     Ok(Some(MistakeBound { radius, margin, mistakes: (radius / margin).powi(2) }))
 }

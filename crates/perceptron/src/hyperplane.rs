@@ -102,7 +102,8 @@ impl Hyperplane {
                 (false, true) => " - ",
             };
             let size = number.abs();
-            let digits = if (1e-4..1e9).contains(&size) { format!("{size}") } else { format!("{size:e}") };
+            let digits =
+                if (1e-4..1e9).contains(&size) { format!("{size}") } else { format!("{size:e}") };
             text += &match name {
                 Some(name) if size == 1. => name,
                 Some(name) => format!("{digits}{times}{name}"),
@@ -118,7 +119,10 @@ impl Hyperplane {
 
     fn check_width(&self, given: usize) -> Result<()> {
         let own = self.weights.len();
-        ensure!(own == given, "the hyperplane has {own} inputs, but got {given}; give one for each");
+        ensure!(
+            own == given,
+            "the hyperplane has {own} inputs, but got {given}; give one for each"
+        );
         Ok(())
     }
 }

@@ -33,5 +33,7 @@ pub use perceptron::Perceptron;
 pub use planes::Classifier;
 pub use pocket::Pocket;
 pub use rule::{Report, Training};
+#[doc(hidden)]
+pub use separability::check_size as check_separability_size;
 pub use separability::{Separability, Witness, separability};
 pub use trace::Update;

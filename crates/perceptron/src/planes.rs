@@ -118,8 +118,10 @@ impl Planes {
 /// The fields are public, so they may have been replaced by tensors that do not fit each other.
 fn inputs(weights: &Tensor, bias: &Tensor) -> Result<usize> {
     match (weights.dims(), bias.dims()) {
-        (&[inputs @ 1.., units @ 1..], &[biases]) if units == biases => Ok(inputs),
-        (w, b) => bail!("weights {w:?} and bias {b:?} do not fit; they must be [inputs, n] and [n]"),
+        (&[inputs @ (1..), units @ (1..)], &[biases]) if units == biases => Ok(inputs),
+        (w, b) => {
+            bail!("weights {w:?} and bias {b:?} do not fit; they must be [inputs, n] and [n]")
+        }
     }
 }
 

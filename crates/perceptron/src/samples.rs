@@ -8,7 +8,9 @@ pub(crate) fn classes(x: &Tensor, y: &Tensor, labels: &[f64]) -> Result<Vec<usiz
     let class = |(row, label): (usize, f64)| {
         labels.iter().position(|&known| known == label).ok_or_else(|| {
             let known = list(labels.iter().map(|&label| label as i64));
-            error!("the label in row {row} is {label}, but the classes are {known}; relabel the row")
+            error!(
+                "the label in row {row} is {label}, but the classes are {known}; relabel the row"
+            )
         })
     };
     given_labels(x, y)?.into_iter().enumerate().map(class).collect()
@@ -17,7 +19,7 @@ pub(crate) fn classes(x: &Tensor, y: &Tensor, labels: &[f64]) -> Result<Vec<usiz
 fn given_labels(x: &Tensor, y: &Tensor) -> Result<Vec<f64>> {
     let rows = check::rows(x, y)?;
     ensure!(
-        matches!(x.dims(), [_, 1..]) && matches!(y.dims(), [_] | [_, 1]),
+        matches!(x.dims(), [_, (1..)]) && matches!(y.dims(), [_] | [_, 1]),
         "expected x of shape [{rows}, features] and y of shape [{rows}] or [{rows}, 1], but got {:?} and {:?}",
         x.dims(),
         y.dims()
@@ -40,7 +42,8 @@ impl Points {
     /// The labels are 0 and 1, or -1 and 1.
     pub fn new(x: &Tensor, y: &Tensor) -> Result<Self> {
         let off = given_labels(x, y)?.into_iter().find(|&label| label == 0. || label == -1.);
-        let signs = classes(x, y, &[off.unwrap_or(0.), 1.])?.into_iter().map(|class| [-1., 1.][class]);
+        let signs =
+            classes(x, y, &[off.unwrap_or(0.), 1.])?.into_iter().map(|class| [-1., 1.][class]);
         check::finite_tensor("x", x)?;
         Ok(Self { x: in_f64(x)?.to_vec2()?, signs: signs.collect() })
     }

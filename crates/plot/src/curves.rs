@@ -12,7 +12,10 @@ impl Curves {
     /// No curves yet.
     pub fn new(title: &str, x_label: &str, y_label: &str) -> Self {
         let axes = [x_label, y_label].map(|label| (label.into(), 0.0..1.));
-        Self { panel: Panel { title: title.into(), axes, regions: Vec::new(), marks: Vec::new() }, count: 0 }
+        Self {
+            panel: Panel { title: title.into(), axes, regions: Vec::new(), marks: Vec::new() },
+            count: 0,
+        }
     }
 
     /// Adds a curve. It has a gap wherever a value is not finite in `f32`.
@@ -24,7 +27,11 @@ impl Curves {
                 [_] => Style::Class(self.count),
                 _ => Style::Line(colour(self.count), 2),
             };
-            self.panel.marks.push(Mark { name: std::mem::take(&mut name), style, points: stretch.to_vec() });
+            self.panel.marks.push(Mark {
+                name: std::mem::take(&mut name),
+                style,
+                points: stretch.to_vec(),
+            });
         }
         self.count += 1;
         self

@@ -34,7 +34,9 @@ impl Figure {
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         let cells = page.split_evenly((rows, columns));
         page.fill(&WHITE)
-            .and_then(|()| self.panels.iter().zip(cells).try_for_each(|(panel, cell)| panel.draw(&cell)))
+            .and_then(|()| {
+                self.panels.iter().zip(cells).try_for_each(|(panel, cell)| panel.draw(&cell))
+            })
             .and_then(|()| page.present())
             .map_err(|cause| error!("cannot draw the figure: {cause}"))?;
         drop(page);

@@ -11,7 +11,8 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 /// Okabe and Ito's palette.
 pub(crate) fn colour(index: usize) -> RGBColor {
-    const PALETTE: [u32; 7] = [0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0x999999];
+    const PALETTE: [u32; 7] =
+        [0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0x999999];
     let [_, red, green, blue] = PALETTE[index % PALETTE.len()].to_be_bytes();
     RGBColor(red, green, blue)
 }
@@ -52,7 +53,11 @@ impl Panel {
         let (above, legend) = area.split_vertically(400);
         let (title, below) = above.split_vertically(32);
         let size = (640 / self.title.chars().count().max(1)).clamp(10, 17) as u32;
-        title.draw_text(&printable(&self.title), &("sans-serif", size).into_text_style(area), (58, 10))?;
+        title.draw_text(
+            &printable(&self.title),
+            &("sans-serif", size).into_text_style(area),
+            (58, 10),
+        )?;
         let mut chart = ChartBuilder::on(&below)
             .margin_right(12)
             .x_label_area_size(38)
@@ -105,15 +110,22 @@ impl Panel {
 impl Style {
     fn draw(self, area: &Area, points: Vec<(i32, i32)>) -> Drawn {
         match self {
-            Self::Line(colour, width) => area.draw(&PathElement::new(points, colour.stroke_width(width))),
-            Self::Dashed => area.draw(&plotters::element::DashedPathElement::new(points, 5, 4, BLACK)),
-            Self::Ring => points.iter().try_for_each(|&at| area.draw(&Circle::new(at, 7, BLACK.stroke_width(2)))),
+            Self::Line(colour, width) => {
+                area.draw(&PathElement::new(points, colour.stroke_width(width)))
+            }
+            Self::Dashed => {
+                area.draw(&plotters::element::DashedPathElement::new(points, 5, 4, BLACK))
+            }
+            Self::Ring => points
+                .iter()
+                .try_for_each(|&at| area.draw(&Circle::new(at, 7, BLACK.stroke_width(2)))),
             Self::Class(class) => {
                 let (size, fill) = (if points.len() > 20 { 3 } else { 5 }, colour(class).filled());
                 points.iter().try_for_each(|&(x, y)| match class % 3 {
                     0 => area.draw(&Circle::new((x, y), size, fill)),
                     1 => area.draw(&TriangleMarker::new((x, y), size + 2, fill)),
-                    _ => area.draw(&Rectangle::new([(x - size, y - size), (x + size, y + size)], fill)),
+                    _ => area
+                        .draw(&Rectangle::new([(x - size, y - size), (x + size, y + size)], fill)),
                 })
             }
         }

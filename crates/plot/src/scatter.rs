@@ -59,7 +59,8 @@ impl Scatter {
             let points = own.map(|(point, _)| *point).collect();
             Mark { name: format!("class {class}"), style: Style::Class(index), points }
         });
-        let panel = Panel { title: title.into(), axes, regions: Vec::new(), marks: marks.collect() };
+        let panel =
+            Panel { title: title.into(), axes, regions: Vec::new(), marks: marks.collect() };
         Ok(Self { panel, x: x.clone(), y: y.clone(), points, classes })
     }
 
@@ -75,9 +76,11 @@ impl Scatter {
     /// is a probability if all are from 0 to 1, and otherwise positive for the second class.
     pub fn regions(mut self, model: &impl Forward) -> Result<Self> {
         let at = |column: f64, row: f64| self.place(column / GRID as f64, row / GRID as f64);
-        let centres = (0..GRID * GRID).map(|i| at((i % GRID) as f64 + 0.5, (i / GRID) as f64 + 0.5));
+        let centres =
+            (0..GRID * GRID).map(|i| at((i % GRID) as f64 + 0.5, (i / GRID) as f64 + 0.5));
         let grid: Vec<_> = centres.flat_map(|(x, y)| [x as f32, y as f32]).collect();
-        let grid = Tensor::from_vec(grid, (GRID * GRID, 2), self.x.device())?.to_dtype(self.x.dtype())?;
+        let grid =
+            Tensor::from_vec(grid, (GRID * GRID, 2), self.x.device())?.to_dtype(self.x.dtype())?;
         let classes = self.classes_from(&no_grad(|| model.forward(&grid))?)?;
 
         let mut regions = vec![([at(0., 0.), at(GRID as f64, GRID as f64)], 0)];
@@ -97,7 +100,7 @@ impl Scatter {
 
     fn classes_from(&self, outputs: &Tensor) -> Result<Vec<usize>> {
         ensure!(
-            matches!(*outputs.dims(), [rows] | [rows, 1..] if rows == GRID * GRID),
+            matches!(*outputs.dims(), [rows] | [rows, (1..)] if rows == GRID * GRID),
             "the model gave shape {:?} for {} points; it must give a row for each",
             outputs.dims(),
             GRID * GRID
@@ -105,7 +108,8 @@ impl Scatter {
         check::finite_tensor("the model's output", outputs)?;
         let is_scores = outputs.elem_count() > GRID * GRID;
         let values = if is_scores { outputs.argmax(1)? } else { outputs.flatten_all()? };
-        let (are_labels, values) = (!values.dtype().is_float(), values.to_dtype(DType::F32)?.to_vec1()?);
+        let (are_labels, values) =
+            (!values.dtype().is_float(), values.to_dtype(DType::F32)?.to_vec1()?);
         let edge = if values.iter().all(|value| (0f32..=1.).contains(value)) { 0.5 } else { 0. };
         let class = |value: f32| {
             let label = if are_labels { value } else { f32::from(value > edge) };
@@ -119,10 +123,13 @@ impl Scatter {
         let line = self.crossing(plane, 0.)?;
         if let [a, b] = line[..] {
             let (normal, foot) = (plane.unit_normal(), ((a.0 + b.0) / 2., (a.1 + b.1) / 2.));
-            let [width, height] = self.panel.axes.each_ref().map(|(_, range)| range.end - range.start);
+            let [width, height] =
+                self.panel.axes.each_ref().map(|(_, range)| range.end - range.start);
             let length = width.min(height) / 9.;
             let (dx, dy) = (normal[0] * length, normal[1] * length);
-            let at = |along: f64, across: f64| (foot.0 + along * dx - across * dy, foot.1 + along * dy + across * dx);
+            let at = |along: f64, across: f64| {
+                (foot.0 + along * dx - across * dy, foot.1 + along * dy + across * dx)
+            };
             let arrow = vec![foot, at(1., 0.), at(0.75, 0.15), at(1., 0.), at(0.75, -0.15)];
             self.add("normal", Style::Line(colour(5), 2), arrow);
         }
@@ -149,7 +156,10 @@ impl Scatter {
     /// Joins the witness's rows of each class, and rings the point where the two shapes meet.
     pub fn witness(mut self, witness: &Witness) -> Result<Self> {
         let &[x, y] = &witness.point[..] else {
-            return Err(error!("the witness has {} columns, not 2; find it on these points", witness.point.len()));
+            return Err(error!(
+                "the witness has {} columns, not 2; find it on these points",
+                witness.point.len()
+            ));
         };
         for (class, rows) in [&witness.negative, &witness.positive].into_iter().enumerate() {
             let corners = rows.iter().chain(rows.first()).map(|&(row, _)| self.point(row));
@@ -165,7 +175,10 @@ impl Scatter {
 
     fn point(&self, row: usize) -> Result<Point> {
         let rows = self.points.len();
-        self.points.get(row).copied().ok_or_else(|| error!("there is no row {row}; the picture has {rows}"))
+        self.points
+            .get(row)
+            .copied()
+            .ok_or_else(|| error!("there is no row {row}; the picture has {rows}"))
     }
 
     /// The point that is these shares of the way along the axes.
@@ -176,13 +189,17 @@ impl Scatter {
 
     /// Where the line at signed distance `offset` from `plane` crosses the frame, if it does.
     fn crossing(&self, plane: &Hyperplane, offset: f64) -> Result<Vec<Point>> {
-        let frame = [(0., 0.), (1., 0.), (1., 1.), (0., 1.), (0., 0.)].map(|(x, y)| self.place(x, y));
+        let frame =
+            [(0., 0.), (1., 0.), (1., 1.), (0., 1.), (0., 0.)].map(|(x, y)| self.place(x, y));
         let mut ends = Vec::new();
         for side in frame.windows(2) {
             let [from, to] = [side[0], side[1]].map(|(x, y)| plane.signed_distance(&[x, y]));
             let (from, to, a, b) = (from? - offset, to? - offset, side[0], side[1]);
             let share = from / (from - to);
-            ends.extend(((from < 0.) != (to < 0.)).then_some((a.0 + share * (b.0 - a.0), a.1 + share * (b.1 - a.1))));
+            ends.extend(
+                ((from < 0.) != (to < 0.))
+                    .then_some((a.0 + share * (b.0 - a.0), a.1 + share * (b.1 - a.1))),
+            );
         }
         Ok(ends)
     }

@@ -56,15 +56,16 @@ impl Separability {
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
 pub fn separability(x: &Tensor, y: &Tensor) -> Result<Separability> {
-    check_size(x)?;
+    check_size(x.dims())?;
     decide(&Points::new(x, y)?)
 }
 
-pub(crate) fn check_size(x: &Tensor) -> Result<()> {
+/// Data of this shape is within the limit.
+pub fn check_size(dims: &[usize]) -> Result<()> {
     ensure!(
-        x.elem_count() <= MAX_NUMBERS && x.dims().iter().min() <= Some(&MAX_SHORTER_SIDE),
-        "data of shape {:?} is past the limit for separability: {MAX_NUMBERS} numbers, with at most {MAX_SHORTER_SIDE} rows or {MAX_SHORTER_SIDE} columns; use fewer",
-        x.dims()
+        dims.iter().product::<usize>() <= MAX_NUMBERS
+            && dims.iter().min() <= Some(&MAX_SHORTER_SIDE),
+        "data of shape {dims:?} is past the limit for separability: {MAX_NUMBERS} numbers, with at most {MAX_SHORTER_SIDE} rows or {MAX_SHORTER_SIDE} columns; use fewer"
     );
     Ok(())
 }
@@ -73,7 +74,8 @@ pub(crate) fn check_size(x: &Tensor) -> Result<()> {
 /// given more for as long as its answer leaves some too near.
 pub(crate) fn decide(points: &Points) -> Result<Separability> {
     let all: Vec<_> = (0..points.x.len()).collect();
-    let (positive, negative): (Vec<_>, Vec<_>) = all.iter().partition(|&&row| points.signs[row] > 0.);
+    let (positive, negative): (Vec<_>, Vec<_>) =
+        all.iter().partition(|&&row| points.signs[row] > 0.);
     if positive.is_empty() || negative.is_empty() {
         return beyond(points, &all);
     }
@@ -93,7 +95,9 @@ pub(crate) fn decide(points: &Points) -> Result<Separability> {
         let mut near: Vec<_> = all.iter().map(|&row| (clearance(row), row)).collect();
         near.retain(|&(distance, _)| distance < inside);
         if near.is_empty() {
-            let Some(margin) = checked_margin(points, &all, &plane).filter(|&m| m > known) else { break };
+            let Some(margin) = checked_margin(points, &all, &plane).filter(|&m| m > known) else {
+                break;
+            };
             best = Some((plane, margin));
             // The answer is sharp once the margin that scaled the problem was about right.
             if margin < 2. * known {

@@ -78,7 +78,13 @@ pub(super) fn meeting(points: &Points, rows: &[usize]) -> Option<Vec<f64>> {
 }
 
 /// Minimises `xᵀ P x / 2 + q · x` subject to `b - A x` being in `cones`.
-fn minimise(p: Entries, q: &[f64], a: Entries, b: &[f64], cones: &[SupportedConeT<f64>]) -> Option<Vec<f64>> {
+fn minimise(
+    p: Entries,
+    q: &[f64],
+    a: Entries,
+    b: &[f64],
+    cones: &[SupportedConeT<f64>],
+) -> Option<Vec<f64>> {
     let settings = DefaultSettings {
         verbose: false,
         tol_feas: 1e-12,

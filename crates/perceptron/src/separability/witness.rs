@@ -27,7 +27,8 @@ impl Witness {
         // The solver leaves a trace of weight on every row. Solving again without those sharpens the rest.
         loop {
             let Some(shares) = solver::meeting(points, &rows) else { return found };
-            let used: Vec<_> = rows.iter().copied().zip(shares).filter(|&(_, s)| s > 1e-10).collect();
+            let used: Vec<_> =
+                rows.iter().copied().zip(shares).filter(|&(_, s)| s > 1e-10).collect();
             found = Self::checked(points, &used).or(found);
             if used.len() == rows.len() || used.is_empty() {
                 return found;
