@@ -1,0 +1,149 @@
+//! How one network or perceptron is trained. The same settings serve every table.
+
+use crate::model::{Design, highest, softmax};
+use crate::target::Outputs;
+use tealight_core::internal::Floats;
+use tealight_core::nn::{Activation, Loss};
+use tealight_core::{DType, Module, Result, StateDict, Tensor, optim};
+use tealight_mlp::{Mlp, Training};
+use tealight_perceptron::{Averaged, Multiclass};
+
+pub(crate) const NETWORKS: usize = 3;
+pub(crate) const HIDDEN: [usize; 2] = [128, 128];
+const MOST_EPOCHS: usize = 500;
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// Encoded rows and their targets.
+pub(crate) struct Examples {
+    pub x: Tensor,
+    pub y: Tensor,
+}
+
+/// The losses by epoch.
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    pub training: Vec<f32>,
+    pub validation: Vec<f32>,
+}
+
+/// Keeps the weights that did best on the validation rows.
+struct EarlyStopping {
+    history: History,
+    /// The best epoch's loss and weights.
+    best: (f32, StateDict),
+    epochs_since: usize,
+    patience: usize,
+}
+
+impl EarlyStopping {
+    fn new(net: &Mlp, patience: usize) -> Result<Self> {
+        Ok(Self {
+            history: History::default(),
+            best: (f32::INFINITY, net.state_dict()?),
+            epochs_since: 0,
+            patience,
+        })
+    }
+
+    /// Notes an epoch's losses, and tells whether to stop.
+    fn is_done(&mut self, net: &Mlp, training: f32, validation: f32) -> Result<bool> {
+        self.history.training.push(training);
+        self.history.validation.push(validation);
+        // A gain that is too small to matter is kept, but does not buy more epochs.
+        self.epochs_since = if validation < self.best.0 - 1e-4 { 0 } else { self.epochs_since + 1 };
+        if validation <= self.best.0 {
+            self.best = (validation, net.state_dict()?);
+        }
+        Ok(self.epochs_since >= self.patience)
+    }
+
+    fn restore(self, net: Mlp) -> Result<(Mlp, History)> {
+        net.load_state_dict(&self.best.1).map(|()| (net, self.history))
+    }
+}
+
+pub(crate) fn network(
+    design: &Design,
+    [training, validation]: &[Examples; 2],
+    mut report: impl FnMut(usize, f32),
+) -> Result<(Mlp, History)> {
+    let rows = training.x.dim(0)?;
+    let batch_size = (rows / knob("DIV", 32.) as usize).clamp(16, knob("BATCH", 256.) as usize);
+    let loss =
+        if let Outputs::Classes(_) = design.outputs { Loss::CrossEntropy } else { Loss::Mse };
+    // The two share their weights. The saved one has no dropout, which would shift its keys.
+    let net = Mlp::new(&design.widths(), Activation::Relu)?;
+    let learner = net.clone().dropout(knob("DROP", 0.2))?;
+    let mut opt =
+        optim::AdamW::new(net.parameters(), knob("LR", 1e-3))?.weight_decay(knob("WD", 0.01));
+    let mean = Mlp::new(&design.widths(), Activation::Relu)?;
+    let keep = knob("EMA", 0.);
+
+    let mut stopping = EarlyStopping::new(
+        &net,
+        (knob("PAT", 600.) as usize).div_ceil(rows.div_ceil(batch_size)).max(3),
+    )?;
+    let settings = Training { loss, epochs: MOST_EPOCHS, batch_size, ..Training::default() };
+    learner.fit(&training.x, &training.y, &mut opt, &settings, |epoch| {
+        let share = (1. - keep).max(1. / epoch.number as f64);
+        for (mean, latest) in mean.parameters().iter().zip(net.parameters()) {
+            mean.set(&((mean.detach() * (1. - share))? + (latest.detach() * share)?)?)?;
+        }
+        let held_out = validation.mean_of(&mean, |outputs, target| match loss {
+            Loss::Mse => (outputs[0] - target).powi(2),
+            _ => {
+                softmax(outputs);
+                -outputs[target as usize].max(f32::MIN_POSITIVE).ln()
+            }
+        })?;
+        report(epoch.number, held_out);
+        if stopping.is_done(&mean, epoch.loss, held_out)? {
+            epoch.stop();
+        }
+        Ok(())
+    })?;
+    stopping.restore(net)
+}
+
+/// An averaged perceptron, stored as a network with no hidden layer.
+pub(crate) fn perceptron(
+    design: &Design,
+    [training, validation]: &[Examples; 2],
+    mut report: impl FnMut(usize, f32),
+) -> Result<(Mlp, History)> {
+    let classes: Vec<_> = (0..design.outputs.count() as i64).collect();
+    let model = Averaged::new(Multiclass::new(design.width(), &classes)?)?;
+    let one_epoch =
+        tealight_perceptron::Training { epochs: 1, shuffle: true, ..Default::default() };
+    let net = Mlp::new(&design.widths(), Activation::Relu)?;
+    let mut stopping = EarlyStopping::new(&net, 20)?;
+    for epoch in 1..=MOST_EPOCHS {
+        let mistakes = model.fit(&training.x, &training.y, &one_epoch)?.mistakes;
+        let weights = [("0.weight", model.mean.weights.t()?), ("0.bias", model.mean.bias.detach())];
+        net.load_state_dict(&StateDict::from(
+            weights.map(|(key, tensor)| (key.to_owned(), tensor)),
+        ))?;
+        let wrong =
+            validation.mean_of(&net, |scores, class| (highest(scores) != class as usize).into())?;
+        report(epoch, wrong);
+        if stopping.is_done(&net, mistakes as f32 / training.x.dim(0)? as f32, wrong)? {
+            break;
+        }
+    }
+    stopping.restore(net)
+}
+
+impl Examples {
+    /// The mean over the rows of `loss(outputs, target)`.
+    fn mean_of(&self, net: &Mlp, loss: impl Fn(&mut [f32], f32) -> f32) -> Result<f32> {
+        let targets = self.y.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;
+        let width = net.layers()[net.layers().len() - 1].weight.dim(0)?;
+        let mut outputs = vec![0.; targets.len() * width];
+        net.predictor()?.predict(&Floats::of(&self.x)?, &mut outputs)?;
+        let total: f64 =
+            outputs.chunks_mut(width).zip(&targets).map(|(row, &y)| f64::from(loss(row, y))).sum();
+        Ok((total / targets.len() as f64) as f32)
+    }
+}

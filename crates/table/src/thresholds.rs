@@ -1,0 +1,89 @@
+//! Where a small decision tree on one column alone would cut it.
+//!
+//! A network is slow to find a sharp step, such as a tax band, that a tree finds at once. Each cut
+//! becomes an input that says which side of it a row is on.
+
+use std::ops::Range;
+
+const MOST_CUTS: usize = 48;
+/// A cut must remove this many times the impurity that a useless one removes on average.
+const SIGNIFICANCE: f64 = 10.;
+const LEAST_LEAF: usize = 8;
+
+/// The cuts, in order. Each sample is a value and its target: a class below `classes`, or a number
+/// if there are none.
+pub(crate) fn thresholds(samples: &[(f64, f64)], classes: usize) -> Vec<f64> {
+    debug_assert!(samples.is_sorted_by_key(|sample| sample.0));
+    let tree = Tree { samples, classes };
+    let mut leaves: Vec<_> = tree.best_cut(0..samples.len()).into_iter().collect();
+    let mut cuts = Vec::new();
+    while cuts.len() < MOST_CUTS {
+        leaves.sort_by(|a, b| a.gain.total_cmp(&b.gain));
+        let Some(Cut { rows, at, .. }) = leaves.pop() else { break };
+        cuts.push(samples[at - 1].0.midpoint(samples[at].0));
+        leaves.extend(
+            [rows.start..at, at..rows.end].into_iter().filter_map(|rows| tree.best_cut(rows)),
+        );
+    }
+    cuts.sort_by(f64::total_cmp);
+    cuts
+}
+
+struct Tree<'a> {
+    samples: &'a [(f64, f64)],
+    classes: usize,
+}
+
+struct Cut {
+    rows: Range<usize>,
+    at: usize,
+    gain: f64,
+}
+
+/// The sum of some rows' targets, with a class as a one-hot vector. Gini impurity is then variance.
+#[derive(Clone)]
+struct Sum {
+    parts: Vec<f64>,
+    squared_length: f64,
+}
+
+impl Sum {
+    fn add(&mut self, part: usize, amount: f64) {
+        self.squared_length += amount * (2. * self.parts[part] + amount);
+        self.parts[part] += amount;
+    }
+}
+
+impl Tree<'_> {
+    fn best_cut(&self, rows: Range<usize>) -> Option<Cut> {
+        let samples = &self.samples[rows.clone()];
+        let (count, origin) = (samples.len() as f64, samples.first()?.1);
+        let vector = |target: f64| {
+            if self.classes == 0 { (0, target - origin) } else { (target as usize, 1.) }
+        };
+        let mut left = Sum { parts: vec![0.; self.classes.max(1)], squared_length: 0. };
+        let (mut right, mut squares) = (left.clone(), 0.);
+        for (part, amount) in samples.iter().map(|sample| vector(sample.1)) {
+            right.add(part, amount);
+            squares += amount * amount;
+        }
+        let uncut = right.squared_length / count;
+        let (mut best, mut to_beat) =
+            (None, SIGNIFICANCE * (squares - uncut) / count + 1e-9 * squares);
+        for (at, pair) in (1..).zip(samples.windows(2)) {
+            let (part, amount) = vector(pair[0].1);
+            left.add(part, amount);
+            right.add(part, -amount);
+            if pair[0].0 < pair[1].0 && at.min(samples.len() - at) >= LEAST_LEAF {
+                let gain = left.squared_length / at as f64
+                    + right.squared_length / (count - at as f64)
+                    - uncut;
+                if gain > to_beat {
+                    (best, to_beat) =
+                        (Some(Cut { rows: rows.clone(), at: rows.start + at, gain }), gain);
+                }
+            }
+        }
+        best
+    }
+}
