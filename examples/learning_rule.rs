@@ -13,7 +13,8 @@ fn main() -> anyhow::Result<()> {
     let (x, y) = toy::blobs(24, &[[-0.6, 1.4], [1.4, 0.6]], 0.45)?;
 
     let mut updates = Vec::new();
-    let report = Perceptron::zeros(2)?.trace(&x, &y, &Training::default(), |update| updates.push(update))?;
+    let report =
+        Perceptron::zeros(2)?.trace(&x, &y, &Training::default(), |update| updates.push(update))?;
 
     let mut figure = Figure::new(3);
     for (index, update) in updates.iter().enumerate() {
@@ -21,7 +22,8 @@ fn main() -> anyhow::Result<()> {
         let change = if *should_fire { "add" } else { "subtract" };
         println!("epoch {epoch}: row {row:2} is wrong, so {change:8} it: {line:.3}");
 
-        let mut picture = Scatter::new(&format!("Update {}: {change} row {row}", index + 1), &x, &y)?;
+        let mut picture =
+            Scatter::new(&format!("Update {}: {change} row {row}", index + 1), &x, &y)?;
         if index > 0 {
             picture = picture.line("before", &updates[index - 1].hyperplane()?)?;
         }
@@ -32,7 +34,10 @@ fn main() -> anyhow::Result<()> {
     let bound = mistake_bound(&x, &y)?.context("these points are not separable")?;
     println!(
         "{} mistakes; the convergence theorem allows (R/γ)² = ({:.2}/{:.2})² = {:.0}",
-        report.mistakes, bound.radius, bound.margin, bound.mistakes.floor()
+        report.mistakes,
+        bound.radius,
+        bound.margin,
+        bound.mistakes.floor()
     );
     println!("wrote {path}");
     Ok(())

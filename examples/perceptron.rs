@@ -15,9 +15,14 @@ fn main() -> anyhow::Result<()> {
         let perceptron = Perceptron::new(2)?;
         let report = perceptron.fit(&x, &y, &Training { epochs: 100, ..Default::default() })?;
         anyhow::ensure!(report.converged, "{name} was not learned");
-        println!("\n{name}: learned in {} epochs, with {} mistakes", report.epochs, report.mistakes);
+        println!(
+            "\n{name}: learned in {} epochs, with {} mistakes",
+            report.epochs, report.mistakes
+        );
         println!("boundary {}", perceptron.hyperplane()?);
-        for (row, output) in x.to_vec2::<f32>()?.iter().zip(perceptron.forward(&x)?.to_vec2::<f32>()?) {
+        for (row, output) in
+            x.to_vec2::<f32>()?.iter().zip(perceptron.forward(&x)?.to_vec2::<f32>()?)
+        {
             println!("  {} {} -> {}", row[0], row[1], output[0]);
         }
     }

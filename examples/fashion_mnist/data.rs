@@ -22,7 +22,8 @@ pub fn load(folder: &Path) -> Result<[(Tensor, Tensor); 2]> {
 
 fn mean_and_deviation(pixels: &[u8]) -> (f32, f32) {
     let moment = |power| {
-        pixels.iter().map(|&pixel| u64::from(pixel).pow(power)).sum::<u64>() as f64 / pixels.len() as f64
+        pixels.iter().map(|&pixel| u64::from(pixel).pow(power)).sum::<u64>() as f64
+            / pixels.len() as f64
     };
     (moment(1) as f32, (moment(2) - moment(1).powi(2)).sqrt() as f32)
 }
@@ -33,9 +34,13 @@ fn read(path: &Path, item: &[u32]) -> Result<Vec<u8>> {
     let file = File::open(path).with_context(|| {
         format!("cannot open {path:?}; run `sudo apt install dataset-fashion-mnist`, or name a folder that holds the four .gz files")
     })?;
-    let damaged = || format!("{path:?} is not a whole gzipped IDX file under 1 GiB; fetch it again");
+    let damaged =
+        || format!("{path:?} is not a whole gzipped IDX file under 1 GiB; fetch it again");
     let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(file).take(MAX_BYTES).read_to_end(&mut bytes).with_context(damaged)?;
+    flate2::read::GzDecoder::new(file)
+        .take(MAX_BYTES)
+        .read_to_end(&mut bytes)
+        .with_context(damaged)?;
 
     let (header, data) = bytes.split_at_checked(8 + 4 * item.len()).with_context(damaged)?;
     let size = item.iter().product::<u32>() as usize;

@@ -1,8 +1,8 @@
 //! The three matrix products of a dense layer. Weights are `[outputs, inputs]`, as in PyTorch, and
 //! everything else has a row for each sample.
 
-pub use crate::matmul::{Matrix, Prepared};
 use crate::matmul::{Epilogue, matmul};
+pub use crate::matmul::{Matrix, Prepared};
 use crate::vector::{Vector, for_spans};
 
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.

@@ -37,7 +37,8 @@ pub struct Predictor {
 impl Mlp {
     /// Copies the weights as they are now, in `f32`. Later training does not change the copy.
     pub fn predictor(&self) -> Result<Predictor> {
-        let numbers = |tensor: &Tensor| Result::<_>::Ok(Floats::of(&contiguous_f32(tensor)?)?.to_vec());
+        let numbers =
+            |tensor: &Tensor| Result::<_>::Ok(Floats::of(&contiguous_f32(tensor)?)?.to_vec());
         let mut layers = Vec::new();
         for layer in &self.layers {
             let (outputs, inputs) = layer.weight.dims2()?;

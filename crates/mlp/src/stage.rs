@@ -66,7 +66,8 @@ impl Stage {
 
     /// `dW = dzᵀ x` and `db = Σ dz`. A frozen weight costs nothing.
     pub fn find_gradients(&mut self, x: &[f32], rows: usize) {
-        let (x, dz) = (Matrix::new(x, rows, self.inputs), Matrix::new(&self.dz, rows, self.outputs));
+        let (x, dz) =
+            (Matrix::new(x, rows, self.inputs), Matrix::new(&self.dz, rows, self.outputs));
         if self.layer.weight.is_frozen() {
             self.dw.resized(0);
         } else {

@@ -183,7 +183,11 @@ impl Step {
 fn explain(x: &Tensor, y: &Tensor, loss: f32) -> Result<f32> {
     check::finite_tensor("x", x)?;
     check::finite_tensor("y", y)?;
-    let what = if loss.is_finite() { "a gradient overflowed".into() } else { format!("the loss is {loss}") };
+    let what = if loss.is_finite() {
+        "a gradient overflowed".into()
+    } else {
+        format!("the loss is {loss}")
+    };
     bail!(
         "training diverged: {what}. The weights are as they were before this step; lower the learning rate, or scale the data"
     )

@@ -81,7 +81,12 @@ impl Prepared {
     #[inline]
     pub fn matrix(&self) -> Matrix<'_> {
         let Self { rows, cols, .. } = *self;
-        Matrix { data: &self.memory[self.start..], rows, cols, strides: (1, rows.next_multiple_of(16)) }
+        Matrix {
+            data: &self.memory[self.start..],
+            rows,
+            cols,
+            strides: (1, rows.next_multiple_of(16)),
+        }
     }
 }
 
@@ -158,7 +163,8 @@ impl Product<'_> {
             let (first, last) = (depth.start == 0, depth.end == k);
             let a = scratch.a.strips(self.a.block(rows.clone(), depth.clone()));
             for block in pieces(cols.clone(), width) {
-                let b = scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
+                let b =
+                    scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
                 for (strip, rows) in pieces(rows.clone(), ROWS).enumerate() {
                     for (index, cols) in pieces(block.clone(), panel).enumerate() {
                         let Epilogue { bias, relu, gate } = self.epilogue;

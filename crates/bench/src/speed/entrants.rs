@@ -1,0 +1,139 @@
+//! The entrants that are written in Rust. `peers/` has the others.
+
+use crate::{datasets, workload};
+use anyhow::{Result, bail};
+use candle_nn::Optimizer as _;
+use std::path::Path;
+use std::time::Instant;
+use tealight::{candle::Var, mlp::Mlp, prelude::*};
+
+const LR: f64 = 1e-4;
+const ROUND_SECONDS: f64 = 0.5;
+
+/// One step of work, given its number.
+pub type Step = Box<dyn FnMut(usize) -> Result<()>>;
+
+/// Speaks the protocol of [`crate::race`].
+pub fn serve(name: &str, input: &Path) -> Result<()> {
+    // How many of the timed unit one step is.
+    let mut units = 1.;
+    let (check, mut step) = match name {
+        "peak" => {
+            units = tealight_kernels::multiply_adds(100_000) as f64;
+            let spin = |_| {
+                std::hint::black_box(tealight_kernels::multiply_adds(100_000));
+                Ok(())
+            };
+            (0., Box::new(spin) as Step)
+        }
+        "table model" => datasets::adult(input)?,
+        "predictor" | "Candle inference" => inference(name, input)?,
+        _ if name.contains("perceptron") => datasets::perceptron(name, input)?,
+        _ => training(name, input)?,
+    };
+    println!("{check}");
+    let mut taken = 1;
+    for _ in std::io::stdin().lines() {
+        // The clock is read only as the count doubles, since a step can be shorter than reading it.
+        let (start, mut steps) = (Instant::now(), 0);
+        while start.elapsed().as_secs_f64() < ROUND_SECONDS {
+            let more = (steps / 2).max(1);
+            (taken..taken + more).try_for_each(&mut step)?;
+            (taken, steps) = (taken + more, steps + more);
+        }
+        println!("{}", start.elapsed().as_secs_f64() / steps as f64 / units);
+    }
+    Ok(())
+}
+
+/// A network as its users would write it, with nothing fused by hand.
+#[derive(Module)]
+struct OwnStruct(Vec<nn::Linear>);
+
+impl Forward for OwnStruct {
+    fn forward(&self, x: &Tensor) -> tealight::Result<Tensor> {
+        self.0[1..].iter().try_fold(self.0[0].forward(x)?, |x, layer| layer.forward(&F::relu(&x)?))
+    }
+}
+
+fn training(name: &str, input: &Path) -> Result<(f64, Step)> {
+    type Train = Box<dyn FnMut(&Tensor, &Tensor) -> tealight::Result<f32>>;
+    fn eager(net: impl Module + Forward + 'static) -> Result<Train> {
+        let mut opt = optim::Adam::new(net.parameters(), LR)?;
+        Ok(Box::new(move |x, y| {
+            let loss = F::cross_entropy(&net.forward(x)?, y)?;
+            opt.step(&loss.backward()?)?;
+            loss.to_scalar()
+        }))
+    }
+
+    let (net, batches) = workload::read(input)?;
+    let mut train: Train = match name {
+        "compiled" => {
+            let (mut step, mut opt) =
+                (net.compile(nn::Loss::CrossEntropy)?, optim::Adam::new(net.parameters(), LR)?);
+            Box::new(move |x, y| step.run(x, y, &mut opt))
+        }
+        "eager" => eager(net)?,
+        "own struct" => eager(OwnStruct(net.layers().to_vec()))?,
+        "Candle" => {
+            let vars = net
+                .parameters()
+                .iter()
+                .map(|p| Var::from_tensor(&p.detach()))
+                .collect::<tealight::Result<Vec<_>>>()?;
+            let net = plain_candle(vars.iter().map(|var| var.as_tensor().clone()).collect());
+            let settings =
+                candle_nn::ParamsAdamW { lr: LR, weight_decay: 0., ..Default::default() };
+            let mut opt = candle_nn::AdamW::new(vars, settings)?;
+            Box::new(move |x, y| {
+                let loss = candle_nn::loss::cross_entropy(&net.forward(x)?, y)?;
+                opt.backward_step(&loss)?;
+                loss.to_scalar()
+            })
+        }
+        _ => bail!("there is no entrant {name:?}"),
+    };
+    let first_loss = train(&batches[0].0, &batches[0].1)?;
+    let step = move |number: usize| {
+        let (x, y) = &batches[number % batches.len()];
+        Ok(train(x, y).map(drop)?)
+    };
+    Ok((first_loss.into(), Box::new(step)))
+}
+
+/// `tensors` are each layer's weight and then its bias.
+fn plain_candle(tensors: Vec<Tensor>) -> candle_nn::Sequential {
+    tensors.chunks(2).fold(candle_nn::seq(), |net, pair| {
+        let net = if net.is_empty() { net } else { net.add(candle_nn::Activation::Relu) };
+        net.add(candle_nn::Linear::new(pair[0].clone(), Some(pair[1].clone())))
+    })
+}
+
+fn inference(name: &str, input: &Path) -> Result<(f64, Step)> {
+    let (net, batches): (Mlp, _) = workload::read(input)?;
+    let (x, y) = batches[0].clone();
+    let loss = |logits: &Tensor| F::cross_entropy(logits, &y)?.to_scalar::<f32>().map(f64::from);
+    if name == "Candle inference" {
+        let net = plain_candle(net.parameters().iter().map(|p| p.detach()).collect());
+        let check = loss(&net.forward(&x)?)?;
+        return Ok((
+            check,
+            Box::new(move |number| {
+                Ok(net.forward(&batches[number % batches.len()].0).map(drop)?)
+            }),
+        ));
+    }
+    let rows = batches
+        .iter()
+        .map(|(x, _)| x.flatten_all()?.to_vec1())
+        .collect::<tealight::Result<Vec<_>>>()?;
+    let (predictor, shape) = (net.predictor()?, net.forward(&x)?.shape().clone());
+    let mut logits = vec![0.; shape.elem_count()];
+    predictor.predict(&rows[0], &mut logits)?;
+    let check = loss(&Tensor::from_slice(&logits, shape, &Device::Cpu)?)?;
+    Ok((
+        check,
+        Box::new(move |number| Ok(predictor.predict(&rows[number % rows.len()], &mut logits)?)),
+    ))
+}

@@ -1,0 +1,131 @@
+//! Times tealight beside its peers. `docs/performance.md` gives the method and the latest figures.
+
+mod chart;
+mod datasets;
+mod entrants;
+mod race;
+mod report;
+mod workload;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use race::Entrant;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use tealight_kernels::Level;
+
+/// Times a training step and inference, beside plain Candle.
+#[derive(Parser)]
+struct Options {
+    /// Add PyTorch, JAX and scikit-learn, and the runs on real data. Needs micromamba the first time
+    #[arg(long)]
+    peers: bool,
+    /// Run only these: a workload's name, `inference`, `perceptron` or `adult`
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+    /// Draw the training times, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// The folder that holds adult-train.csv and adult-test.csv
+    #[arg(long, value_name = "FOLDER", default_value = "../shared/data")]
+    tables: PathBuf,
+    /// Be one entrant: its name and its input
+    #[arg(long, hide = true, num_args = 2)]
+    entrant: Vec<String>,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    if let [name, input] = &options.entrant[..] {
+        return entrants::serve(name, input.as_ref());
+    }
+    ensure!(!cfg!(debug_assertions), "an unoptimised build would mislead; add --release");
+    let parts = workload::ALL.iter().map(|workload| workload.name).chain([
+        "inference",
+        "perceptron",
+        "adult",
+    ]);
+    let parts: Vec<_> = parts.collect();
+    for name in &options.only {
+        ensure!(parts.contains(&name.as_str()), "there is no part {name:?}; choose from {parts:?}");
+    }
+    let wanted =
+        |name: &str| options.only.is_empty() || options.only.iter().any(|only| only == name);
+    let python = options.peers.then(python).transpose()?;
+    let peer = |name, cores| python.as_ref().map(|python| Entrant::peer(python, name, cores));
+    let folder = tempfile::tempdir()?;
+    let input = folder.path().join("input.safetensors");
+
+    let mut entrants = Vec::from(
+        ["compiled", "eager", "own struct", "Candle", "peak"].map(|name| Entrant::own(name, 1)),
+    );
+    entrants.extend(report::PEERS.into_iter().filter_map(|name| peer(name, 1)));
+    if tealight_kernels::level() > Level::Avx2 {
+        entrants.extend(["compiled", "peak"].map(|name| Entrant::own(name, 1).on_avx2()));
+    }
+    if std::thread::available_parallelism()?.get() > 1 {
+        entrants.extend(["compiled", "eager"].map(|name| Entrant::own(name, 2)));
+        entrants.extend(report::PEERS.into_iter().filter_map(|name| peer(name, 2)));
+    }
+    let mut races = Vec::new();
+    for workload in workload::ALL.iter().filter(|workload| wanted(workload.name)) {
+        eprintln!("timing {}", workload.name);
+        workload.write(&input, workload.batch)?;
+        races.push((workload, race::run(&entrants, &input)?.agreeing()?));
+    }
+    if !races.is_empty() {
+        report::training(&races);
+        options.chart.iter().try_for_each(|path| chart::draw(&races, path))?;
+    }
+
+    if wanted("inference") {
+        let entrants = Vec::from_iter(
+            [Entrant::own("predictor", 1), Entrant::own("Candle inference", 1)]
+                .into_iter()
+                .chain(peer("PyTorch inference", 1)),
+        );
+        for (workload, batch) in
+            workload::ALL[1..4].iter().flat_map(|workload| [(workload, 1), (workload, 1024)])
+        {
+            workload.write(&input, batch)?;
+            report::duel(
+                &format!("Inference on {} at batch {batch}", workload.name),
+                "loss",
+                &race::run(&entrants, &input)?.agreeing()?,
+            );
+        }
+    }
+    if wanted("perceptron") && options.peers {
+        datasets::write_fashion_mnist(&input)?;
+        for (own, other) in datasets::PERCEPTRONS {
+            let entrants = Vec::from_iter([Entrant::own(own, 1)].into_iter().chain(peer(other, 1)));
+            report::duel(
+                "Five epochs of Fashion-MNIST",
+                "test accuracy",
+                &race::run(&entrants, &input)?,
+            );
+        }
+    }
+    if wanted("adult") && options.peers {
+        ensure!(
+            options.tables.join("adult-train.csv").exists(),
+            "{:?} has no adult-train.csv; name its folder with --tables",
+            options.tables
+        );
+        let peers = ["boosting, one-hot", "boosting, categories"]
+            .into_iter()
+            .filter_map(|name| peer(name, 1));
+        let entrants = Vec::from_iter([Entrant::own("table model", 1)].into_iter().chain(peers));
+        report::duel("Adult", "test accuracy", &race::run(&entrants, &options.tables)?);
+    }
+    Ok(())
+}
+
+/// The peers' interpreter, which is installed if it is not there yet.
+fn python() -> Result<PathBuf> {
+    let output = Command::new(tealight_bench::root().join("scripts/python-env"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "cannot set up the peers' Python");
+    Ok(PathBuf::from(String::from_utf8(output.stdout)?.trim()).join("python"))
+}

@@ -1,0 +1,152 @@
+//! Runs entrants in turn, each in a process of its own on pinned cores.
+//!
+//! An entrant first prints a number by which its work can be checked. Then, for each line that it
+//! reads, it works for a while and prints the seconds that one step took.
+
+use anyhow::{Context, Result, ensure};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+const ROUNDS: usize = 3;
+const THREAD_VARIABLES: [&str; 6] = [
+    "TEALIGHT_NUM_THREADS",
+    "CANDLE_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+];
+
+#[derive(Clone)]
+pub struct Entrant {
+    pub name: &'static str,
+    pub cores: usize,
+    pub avx2: bool,
+    python: Option<PathBuf>,
+}
+
+impl Entrant {
+    pub fn own(name: &'static str, cores: usize) -> Self {
+        Self { name, cores, avx2: false, python: None }
+    }
+
+    pub fn peer(python: &Path, name: &'static str, cores: usize) -> Self {
+        Self { python: Some(python.into()), ..Self::own(name, cores) }
+    }
+
+    pub fn on_avx2(self) -> Self {
+        Self { avx2: true, ..self }
+    }
+
+    fn start(&self, input: &Path) -> Result<(Child, BufReader<ChildStdout>)> {
+        let mut command = Command::new(self.python.clone().unwrap_or(std::env::current_exe()?));
+        match self.python {
+            Some(_) => command.arg(tealight_bench::root().join("crates/bench/peers/serve.py")),
+            None => command.arg("--entrant"),
+        };
+        command.arg(self.name).arg(input).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.envs(THREAD_VARIABLES.map(|name| (name, self.cores.to_string())));
+        command.envs(self.avx2.then_some(("TEALIGHT_SIMD", "avx2")));
+        let mut child = pinned(self.cores, || command.spawn())??;
+        let output = BufReader::new(child.stdout.take().context("the entrant has no output")?);
+        Ok((child, output))
+    }
+}
+
+/// Runs `spawn` on the last `cores` cores, so that its child inherits them.
+#[cfg(target_os = "linux")]
+fn pinned<T>(cores: usize, spawn: impl FnOnce() -> T) -> Result<T> {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+    let (all, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
+    (0..CpuSet::MAX_CPU)
+        .rev()
+        .filter(|&core| all.is_set(core))
+        .take(cores)
+        .for_each(|core| chosen.set(core));
+    sched_setaffinity(None, &chosen)?;
+    let child = spawn();
+    sched_setaffinity(None, &all)?;
+    Ok(child)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn pinned<T>(_: usize, spawn: impl FnOnce() -> T) -> Result<T> {
+    Ok(spawn())
+}
+
+pub struct Finish {
+    pub entrant: Entrant,
+    /// The first loss, or a test accuracy.
+    pub check: f64,
+    /// The median, in seconds.
+    pub time: f64,
+    /// The range of the rounds, as a share of the median.
+    pub spread: f64,
+    /// In MiB.
+    pub peak_memory: f64,
+}
+
+pub struct Race(pub Vec<Finish>);
+
+pub fn run(entrants: &[Entrant], input: &Path) -> Result<Race> {
+    let mut processes =
+        entrants.iter().map(|entrant| entrant.start(input)).collect::<Result<Vec<_>>>()?;
+    // The check, and then a time for each round.
+    let mut figures = vec![Vec::new(); entrants.len()];
+    for round in 0..=ROUNDS {
+        for ((entrant, (child, output)), figures) in
+            entrants.iter().zip(&mut processes).zip(&mut figures)
+        {
+            if round > 0 {
+                writeln!(child.stdin.as_ref().context("the entrant has no input")?)?;
+            }
+            let mut line = String::new();
+            output.read_line(&mut line)?;
+            figures.push(
+                line.trim().parse::<f64>().with_context(|| format!("{} failed", entrant.name))?,
+            );
+        }
+    }
+    let mut finishes = Vec::new();
+    for ((entrant, (mut child, _)), mut figures) in
+        entrants.iter().cloned().zip(processes).zip(figures)
+    {
+        let peak_memory = tealight_bench::memory(child.id(), "VmHWM").unwrap_or(f64::NAN);
+        child.wait()?;
+        let check = figures.remove(0);
+        figures.sort_by(f64::total_cmp);
+        let time = figures[ROUNDS / 2];
+        finishes.push(Finish {
+            entrant,
+            check,
+            time,
+            spread: (figures[ROUNDS - 1] - figures[0]) / time,
+            peak_memory,
+        });
+    }
+    Ok(Race(finishes))
+}
+
+impl Race {
+    /// Times are comparable only if every entrant got the same loss from the same weights.
+    pub fn agreeing(self) -> Result<Self> {
+        let first = &self.0[0];
+        for other in self.0.iter().filter(|other| other.entrant.name != "peak") {
+            let (names, losses) =
+                ([first, other].map(|f| f.entrant.name), [first.check, other.check]);
+            ensure!(
+                (losses[0] / losses[1] - 1.).abs() < 1e-4,
+                "{names:?} got different losses: {losses:?}"
+            );
+        }
+        Ok(self)
+    }
+
+    pub fn time(&self, name: &str, cores: usize, avx2: bool) -> Option<f64> {
+        let is_it = |finish: &&Finish| {
+            (finish.entrant.name, finish.entrant.cores, finish.entrant.avx2) == (name, cores, avx2)
+        };
+        self.0.iter().find(is_it).map(|finish| finish.time)
+    }
+}
