@@ -37,7 +37,9 @@ def mlp(path: Path) -> Entry:
     layers, xs, ys = workload(path)
     classes = np.arange(len(layers[-1][1]))
     hidden = [len(bias) for _, bias in layers[:-1]]
-    net = MLPClassifier(hidden, alpha=0, batch_size=xs.shape[1], learning_rate_init=LR, shuffle=False)
+    net = MLPClassifier(
+        hidden, alpha=0, batch_size=xs.shape[1], learning_rate_init=LR, shuffle=False
+    )
     x, y = xs.reshape(-1, xs.shape[2]), ys.ravel()
     net.partial_fit(x, y, classes=classes)
     if len(classes) == 2:

@@ -75,19 +75,22 @@ macro_rules! dispatch {
     ($simd:ident => $body:expr) => {
         match $crate::level() {
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the current level is one that the processor has.
             $crate::Level::Avx512 => {
-                dispatch!($simd = unsafe { pulp::x86::V4::new_unchecked() }, $body)
+                // SAFETY: the current level is one that the processor has.
+                let token = unsafe { pulp::x86::V4::new_unchecked() };
+                dispatch!($simd = token, $body)
             }
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: as above.
             $crate::Level::Avx2 => {
-                dispatch!($simd = unsafe { pulp::x86::V3::new_unchecked() }, $body)
+                // SAFETY: as above.
+                let token = unsafe { pulp::x86::V3::new_unchecked() };
+                dispatch!($simd = token, $body)
             }
             #[cfg(target_arch = "aarch64")]
-            // SAFETY: as above.
             $crate::Level::Neon => {
-                dispatch!($simd = unsafe { pulp::aarch64::Neon::new_unchecked() }, $body)
+                // SAFETY: as above.
+                let token = unsafe { pulp::aarch64::Neon::new_unchecked() };
+                dispatch!($simd = token, $body)
             }
             _ => dispatch!($simd = pulp::Scalar, $body),
         }

@@ -9,7 +9,7 @@ pub use crate::fused::{KernelLoss, dense};
 pub use crate::optim::engine::Gradient;
 pub use crate::random::{permutation, with_rng};
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};
-pub use slices::{Floats, contiguous_f32, fits_kernels, with_floats_mut};
+pub use slices::{Floats, contiguous_f32, fits_kernels};
 
 /// An error with a message. Unlike Candle's own, it never appends a backtrace to the sentence.
 #[doc(hidden)]

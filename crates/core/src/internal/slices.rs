@@ -59,26 +59,40 @@ pub(crate) fn range(layout: &Layout) -> Result<Range<usize>> {
     Ok(start..end)
 }
 
-/// Lets `write` change a contiguous `f32` tensor on the CPU in place.
-#[inline]
-pub fn with_floats_mut(
-    tensor: &Tensor,
-    write: impl FnOnce(&mut [f32]) -> Result<()>,
-) -> Result<()> {
-    struct Write<F>(Cell<Option<F>>);
+/// A contiguous tensor whose numbers can be changed in place, with no allocation.
+pub(crate) struct Writable {
+    /// A view of the first number alone. It locks the same storage, and spares the check for
+    /// overlap that Candle makes on any larger view, which allocates.
+    corner: Tensor,
+    range: Range<usize>,
+}
 
-    impl<F: FnOnce(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
-        fn name(&self) -> &'static str {
-            "write"
-        }
-
-        fn cpu_fwd(&self, storage: &mut CpuStorage, layout: &Layout) -> Result<()> {
-            match (storage, self.0.take()) {
-                (CpuStorage::F32(all), Some(write)) => write(&mut all[range(layout)?]),
-                _ => bail!("expected f32 numbers to write to"),
-            }
-        }
+impl Writable {
+    pub fn new(tensor: &Tensor) -> Result<Self> {
+        let range = range(tensor.layout())?;
+        Ok(Self { corner: tensor.detach().flatten_all()?.narrow(0, 0, range.len().min(1))?, range })
     }
 
-    tensor.inplace_op1(&Write(Cell::new(Some(write))))
+    /// Lends out the numbers, which are `f32` on the CPU.
+    #[inline]
+    pub fn with(&self, write: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<()> {
+        struct Write<F>(Cell<Option<F>>);
+
+        impl<F: FnOnce(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
+            fn name(&self) -> &'static str {
+                "write"
+            }
+
+            #[inline]
+            fn cpu_fwd(&self, storage: &mut CpuStorage, _: &Layout) -> Result<()> {
+                match (storage, self.0.take()) {
+                    (CpuStorage::F32(all), Some(write)) => write(all),
+                    _ => bail!("expected f32 numbers to write to"),
+                }
+            }
+        }
+
+        let write = |all: &mut [f32]| write(&mut all[self.range.clone()]);
+        self.corner.inplace_op1(&Write(Cell::new(Some(write))))
+    }
 }

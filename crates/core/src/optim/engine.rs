@@ -1,8 +1,10 @@
 //! What all optimizers share: groups of parameters, their state, and a step that is all or nothing.
 
 use super::{Rule, Step};
-use crate::internal::{Floats, bail, check, ensure, error, fits_kernels, list, with_floats_mut};
+use crate::internal::slices::Writable;
+use crate::internal::{Floats, bail, check, ensure, error, fits_kernels, list};
 use crate::{Parameter, Result, Tensor};
+use candle_core::TensorId;
 use std::collections::HashSet;
 use tealight_kernels::Update;
 
@@ -37,6 +39,8 @@ pub(super) struct Slot {
     pub steps: u64,
     /// The rule's tensors, stacked so that a kernel takes one lock for all of them.
     pub state: Tensor,
+    /// The weight and the state as kernels reach them, kept until either is replaced.
+    writable: Option<(TensorId, TensorId, [Writable; 2])>,
 }
 
 impl Engine {
@@ -52,6 +56,7 @@ impl Engine {
             Ok(Slot {
                 state: Tensor::zeros(dims, parameter.dtype(), parameter.device())?,
                 steps: 0,
+                writable: None,
                 parameter,
             })
         };
@@ -194,10 +199,18 @@ impl Group {
 
 impl Slot {
     #[inline]
-    fn run(&self, kernel: &Update, gradient: Gradient) -> Result<()> {
+    fn run(&mut self, kernel: &Update, gradient: Gradient) -> Result<()> {
+        let (weight, state) = (self.parameter.var(), &self.state);
+        let (.., [weight, state]) = match &mut self.writable {
+            Some(kept) if (kept.0, kept.1) == (weight.id(), state.id()) => &*kept,
+            stale => {
+                let fresh = [Writable::new(weight)?, Writable::new(state)?];
+                stale.insert((weight.id(), state.id(), fresh))
+            }
+        };
         let apply = |grads: &[f32]| {
-            with_floats_mut(self.parameter.var(), |weights| {
-                with_floats_mut(&self.state, |state| {
+            weight.with(|weights| {
+                state.with(|state| {
                     kernel.apply(weights, grads, state);
                     Ok(())
                 })

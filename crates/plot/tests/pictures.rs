@@ -1,0 +1,72 @@
+//! What the SVG holds, read back by an XML parser.
+
+use roxmltree::Document;
+use tealight_core::{Device, Result, Tensor, data::toy};
+use tealight_perceptron::{Perceptron, Separability, separability};
+use tealight_plot::{Curves, Figure, Panel, Scatter};
+
+fn svg(panel: impl Into<Panel>) -> Result<String> {
+    Figure::new(1).panel(panel).svg()
+}
+
+fn texts(svg: &str) -> Vec<String> {
+    let document = Document::parse(svg).unwrap();
+    let texts = document.descendants().filter(|node| node.has_tag_name("text"));
+    texts.map(|node| node.text().unwrap_or("").trim().to_owned()).collect()
+}
+
+#[test]
+fn the_legend_names_the_classes_the_line_and_its_margin() -> Result<()> {
+    let (x, and) = toy::gate(|a, b| a && b)?;
+    let Separability::Separable { hyperplane, .. } = separability(&x, &and)? else { panic!() };
+    let shown =
+        texts(&svg(Scatter::new("AND", &x, &and)?.axes("a", "b").hyperplane(&hyperplane)?)?);
+    let equation = "0.707x + 0.707y - 1.06 = 0";
+    for text in ["AND", "a", "b", "class 0", "class 1", "normal", "margin 0.354", equation] {
+        assert!(shown.contains(&text.to_owned()), "{text} is not in {shown:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_region_covers_the_side_where_the_model_fires() -> Result<()> {
+    let ((x, y), model) = (toy::gate(|a, _| a)?, Perceptron::zeros(2)?);
+    model.weights.set(&Tensor::new(&[[1f32], [0.]], &Device::Cpu)?)?;
+    model.bias.set(&Tensor::new(&[-0.5f32], &Device::Cpu)?)?;
+    let svg = svg(Scatter::new("", &x, &y)?.regions(&model)?)?;
+    let document = Document::parse(&svg).unwrap();
+    let number =
+        |node: roxmltree::Node, name| node.attribute(name).unwrap().parse::<i32>().unwrap();
+    let boxes = document.descendants().filter(|node| node.has_tag_name("rect"));
+    let spans: Vec<_> = boxes.map(|node| (number(node, "x"), number(node, "width"))).collect();
+    // The page, the whole plane in the first class's tint, and then strips in the second's.
+    let (left, width) = spans[1];
+    let right_half = |(x, w): &&(i32, i32)| x + w == left + width && (2 * w - width).abs() < 6;
+    assert!(spans.iter().filter(right_half).count() > 100, "{spans:?}");
+    Ok(())
+}
+
+#[test]
+fn users_text_stays_text() -> Result<()> {
+    let hostile = "</text><script>a&b</script>";
+    let curves = Curves::new(hostile, hostile, "bell\u{7}").curve(hostile, [3., f64::NAN, 1., 2.]);
+    let svg = svg(curves)?;
+    assert_eq!(texts(&svg).iter().filter(|text| *text == hostile).count(), 3);
+    assert!(!svg.contains("<script") && !svg.contains('\u{7}'));
+    Ok(())
+}
+
+#[test]
+fn flat_and_extreme_curves_draw_and_bad_points_are_refused() -> Result<()> {
+    for values in [vec![], vec![0.], vec![5.; 3], vec![f32::MAX, f32::MIN], vec![1e-44, 0.]] {
+        assert!(texts(&svg(Curves::new("t", "x", "y").curve("c", values))?).contains(&"t".into()));
+    }
+    let y = Tensor::new(&[0u8], &Device::Cpu)?;
+    let refusal = |row: &[f32]| {
+        let x = Tensor::from_slice(row, (1, row.len()), &Device::Cpu).unwrap();
+        Scatter::new("", &x, &y).unwrap_err().to_string()
+    };
+    assert!(refusal(&[0., f32::NAN]).contains("row 0, column 1"));
+    assert!(refusal(&[0.; 3]).contains("[1, 3]"));
+    Ok(())
+}

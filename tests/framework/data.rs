@@ -1,0 +1,71 @@
+use crate::{fails, numbers};
+use tealight::data::{Loader, split, split_stratified, toy};
+use tealight::{manual_seed, prelude::*};
+
+fn counting(rows: u32) -> Result<Tensor> {
+    Tensor::arange(0, rows, &Device::Cpu)
+}
+
+fn sorted(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+#[test]
+fn each_epoch_has_every_row_once_in_a_new_seeded_order() -> Result<()> {
+    let rows = counting(23)?;
+    let epochs = |seed| {
+        manual_seed(seed);
+        let mut loader = Loader::new(&rows, &rows, 5).unwrap().shuffle();
+        [(); 2].map(|()| {
+            let batches = loader.batches().map(Result::unwrap);
+            let paired = batches.inspect(|(x, y)| assert_eq!(numbers(x), numbers(y)));
+            paired.flat_map(|(x, _)| numbers(&x)).collect::<Vec<_>>()
+        })
+    };
+    let [first, second] = epochs(0);
+    assert_ne!(first, second);
+    assert_eq!(epochs(0)[1], second);
+    assert_ne!(epochs(1)[0], first);
+    assert_eq!([sorted(first), sorted(second)], [numbers(&rows), numbers(&rows)]);
+    assert_eq!(Loader::new(&rows, &rows, 5)?.drop_last().batches().count(), 4);
+    fails(Loader::new(&rows, &rows, 0), &["batch size"]);
+    Ok(())
+}
+
+#[test]
+fn a_stratified_split_holds_out_a_share_of_each_class() -> Result<()> {
+    manual_seed(0);
+    let labels = [vec![0u32; 80], vec![1; 20], vec![2]].concat();
+    let (x, y) = (counting(101)?, Tensor::new(labels, &Device::Cpu)?);
+    let parts = split_stratified(&x, &y, 0.25)?;
+    assert_eq!(sorted(numbers(&parts.validation.1)), [vec![0.; 20], vec![1.; 5]].concat());
+    let both = [numbers(&parts.train.0), numbers(&parts.validation.0)].concat();
+    assert_eq!(sorted(both), numbers(&x));
+    fails(split(&x, &y, 1.), &["between 0 and 1"]);
+    Ok(())
+}
+
+#[test]
+fn toy_points_lie_where_their_labels_say() -> Result<()> {
+    type Rule = fn(f64, f64, f64) -> bool;
+    fn near(a: f64, b: f64) -> bool {
+        (a - b).abs() < 1e-5
+    }
+    manual_seed(0);
+    let sets: [(_, Rule); 5] = [
+        (toy::blobs(50, &[[1., 2.], [3., 4.]], 0.)?, |x, _, label| x == 1. + 2. * label),
+        (toy::circles(50, 0.)?, |x, y, label| near(x.hypot(y), 1. - label / 2.)),
+        (toy::moons(50, 0.)?, |x, y, label| near((x - label).hypot(y - label / 2.), 1.)),
+        (toy::checkerboard(50, 2)?, |x, y, label| (x * y < 0.) == (label == 1.)),
+        (toy::spirals(50, 0.)?, |x, y, label| {
+            let turns = (x.hypot(y) - 0.1) / 0.3 + label;
+            near((y.atan2(x) - std::f64::consts::PI * turns).cos(), 1.)
+        }),
+    ];
+    for (index, ((x, y), rule)) in sets.into_iter().enumerate() {
+        let (x, y) = (numbers(&x), numbers(&y));
+        assert!(x.chunks(2).zip(y).all(|(p, label)| rule(p[0], p[1], label)), "set {index}");
+    }
+    Ok(())
+}

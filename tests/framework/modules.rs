@@ -1,0 +1,163 @@
+use crate::{fails, nudge, numbers, weights};
+use tealight::{Buffer, manual_seed, prelude::*, randn};
+
+fn keys(module: &impl Module) -> Vec<String> {
+    module.named_parameters().into_iter().map(|(name, _)| name).collect()
+}
+
+fn scalar(value: f32) -> Parameter {
+    Parameter::new(Tensor::new(&[value], &Device::Cpu).unwrap()).unwrap()
+}
+
+#[derive(Module)]
+struct Xor {
+    hidden: nn::Linear,
+    out: nn::Linear,
+}
+
+impl Forward for Xor {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        self.out.forward(&F::tanh(&self.hidden.forward(x)?)?)
+    }
+}
+
+#[test]
+fn xor_is_solved_from_fifty_seeds_and_a_seed_repeats_its_bits() -> Result<()> {
+    let (x, y) = tealight::data::toy::gate(|a, b| a ^ b)?;
+    let train = |seed| {
+        manual_seed(seed);
+        let net = Xor { hidden: nn::Linear::new(2, 8)?, out: nn::Linear::new(8, 1)? };
+        let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
+        for _ in 0..500 {
+            opt.step(&F::binary_cross_entropy_with_logits(&net.forward(&x)?, &y)?.backward()?)?;
+        }
+        assert_eq!(numbers(&net.forward(&x)?.gt(0.)?), [0., 1., 1., 0.], "seed {seed}");
+        Result::<_>::Ok(weights(&net))
+    };
+    let runs = (0..50).map(train).collect::<Result<Vec<_>>>()?;
+    assert_eq!(runs[7], train(7)?);
+    assert_ne!(runs[7], runs[8]);
+    Ok(())
+}
+
+#[test]
+fn the_derive_names_everything_in_field_order() -> Result<()> {
+    #[derive(Module)]
+    struct Pair<T>(T, Option<T>);
+
+    #[derive(Module)]
+    enum Tree {
+        Empty,
+        Leaf(Parameter),
+        Fork { left: Box<Tree>, right: Box<Tree> },
+    }
+
+    #[derive(Module)]
+    struct All<const N: usize> {
+        r#type: Parameter,
+        list: Vec<Pair<Parameter>>,
+        array: [Tree; N],
+        count: Buffer,
+        plain: (usize, String),
+        #[module(skip)]
+        _notes: std::time::Duration,
+        #[module(flatten)]
+        inner: nn::Linear,
+    }
+
+    let leaf = Box::new(Tree::Leaf(scalar(1.)));
+    let all = All {
+        r#type: scalar(2.),
+        list: vec![Pair(scalar(3.), None), Pair(scalar(4.), Some(scalar(5.)))],
+        array: [Tree::Empty, Tree::Fork { left: Box::new(Tree::Empty), right: leaf }],
+        count: Buffer::new(Tensor::new(0i64, &Device::Cpu)?)?,
+        plain: (1, "text".into()),
+        _notes: Default::default(),
+        inner: nn::Linear::new(1, 1)?,
+    };
+    let names = ["type", "list.0.0", "list.1.0", "list.1.1", "array.1.right.0", "weight", "bias"];
+    assert_eq!(keys(&all), names);
+    assert!(all.state_dict()?.contains_key("count"));
+    Ok(())
+}
+
+#[test]
+fn a_tied_weight_is_listed_once_moves_once_and_stays_tied() -> Result<()> {
+    let weight = scalar(1.);
+    let tied = [weight.clone(), weight];
+    assert_eq!(keys(&tied), ["0"]);
+    assert!(tied.state_dict()?.keys().eq(["0", "1"]));
+    let mut opt = optim::Sgd::new(tied.clone(), 0.125)?;
+    for (dtype, expected) in [(DType::F32, 0.75), (DType::F64, 0.5), (DType::F32, 0.25)] {
+        tied.to_dtype(dtype)?;
+        opt.step(&(&*tied[0] + &*tied[1])?.backward()?)?;
+        assert_eq!((tied[1].dtype(), weights(&tied)), (dtype, vec![expected; 2]));
+    }
+    Ok(())
+}
+
+#[test]
+fn training_leaves_an_earlier_state_dict_alone() -> Result<()> {
+    manual_seed(0);
+    let net = nn::Sequential::new().add(nn::Linear::new(3, 2)?).add(nn::BatchNorm1d::new(2)?);
+    let (before, state) = (weights(&net), net.state_dict()?);
+    let mut opt = optim::Adam::new(net.parameters(), 0.1)?;
+    for _ in 0..2 {
+        nudge(&net, &randn((4, 3))?, &mut opt)?;
+        assert_ne!(weights(&net), before);
+        net.load_state_dict(&state)?;
+        assert_eq!(weights(&net), before);
+    }
+    Ok(())
+}
+
+#[test]
+fn dropout_scales_what_it_keeps_and_follows_the_mode() -> Result<()> {
+    manual_seed(0);
+    let net = nn::Sequential::new().add(nn::Sequential::new().add(nn::Dropout::new(0.75)?));
+    let ones = Tensor::ones(10_000, DType::F32, &Device::Cpu)?;
+    net.eval();
+    assert_eq!(numbers(&net.forward(&ones)?), numbers(&ones));
+    net.train();
+    let dropped = numbers(&net.forward(&ones)?);
+    assert!(dropped.iter().all(|value| [0., 4.].contains(value)));
+    assert!((dropped.iter().sum::<f64>() / 10_000. - 1.).abs() < 0.07);
+    assert_ne!(dropped, numbers(&net.forward(&ones)?));
+    Ok(())
+}
+
+#[test]
+fn the_summary_has_shapes_and_counts() -> Result<()> {
+    let net = (nn::Linear::new(3, 2)?, nn::BatchNorm1d::new(2)?);
+    net.0.freeze();
+    let summary = net.summary().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(summary.contains("0.weight [2, 3] 6 frozen"), "{summary}");
+    assert!(summary.contains("1.running_var [2] 2 buffer"), "{summary}");
+    assert!(summary.ends_with("12 parameters, 4 trainable"), "{summary}");
+    Ok(())
+}
+
+#[test]
+fn a_candle_nn_model_trains_freezes_and_saves() -> Result<()> {
+    let build = || {
+        let vars = candle_nn::VarMap::new();
+        let builder = candle_nn::VarBuilder::from_varmap(&vars, DType::F32, &Device::Cpu);
+        candle_nn::linear(3, 2, builder.pp("fc")).map(|layer| (vars, layer))
+    };
+    let ((vars, layer), (other, _), x) = (build()?, build()?, randn((4, 3))?);
+    assert_eq!(keys(&vars), ["fc.bias", "fc.weight"]);
+    let (before, mut opt) = (weights(&vars), optim::Adam::new(vars.parameters(), 0.1)?);
+    vars.freeze();
+    nudge(&layer, &x, &mut opt)?;
+    assert_eq!(weights(&vars), before);
+    vars.unfreeze();
+    nudge(&layer, &x, &mut opt)?;
+    assert_ne!(weights(&vars), before);
+
+    let file = tempfile::NamedTempFile::new()?;
+    Module::save(&vars, &file)?;
+    Module::load(&other, &file)?;
+    assert_eq!(weights(&other), weights(&vars));
+    fails(vars.to_dtype(DType::F64), &["fc.bias", "VarBuilder"]);
+    Ok(())
+}

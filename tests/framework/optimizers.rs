@@ -1,0 +1,90 @@
+use crate::{fails, nudge, weights};
+use tealight::{manual_seed, mlp::Mlp, perceptron::Perceptron, prelude::*, randn};
+
+fn net(hidden: usize) -> Result<Mlp> {
+    manual_seed(0);
+    Mlp::new(&[3, hidden, 2], nn::Activation::Tanh)
+}
+
+#[test]
+fn a_frozen_layer_escapes_weight_decay_and_trains_again_later() -> Result<()> {
+    for compiled in [false, true] {
+        let (net, x, y) = (net(4)?, randn((5, 3))?, randn((5, 2))?);
+        let [first, last] = net.layers() else { unreachable!() };
+        let (before, last_before) = (weights(first), weights(last));
+        first.freeze();
+        let mut opt = optim::AdamW::new(net.parameters(), 0.1)?.weight_decay(0.5);
+        let mut step = net.compile(nn::Loss::Mse)?;
+        let mut train = || match compiled {
+            true => step.run(&x, &y, &mut opt).map(drop),
+            false => nudge(&net, &x, &mut opt),
+        };
+        train()?;
+        assert!(weights(first) == before && weights(last) != last_before);
+        first.unfreeze();
+        train()?;
+        assert!(weights(first).iter().zip(&before).all(|(now, then)| now != then));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_missing_gradient_is_named_and_nothing_moves() -> Result<()> {
+    let (both, x) = ((net(4)?, nn::Linear::new(2, 2)?), randn((5, 3))?);
+    let (before, mut opt) = (weights(&both), optim::Sgd::new(both.parameters(), 0.1)?);
+    fails(nudge(&both.0, &x, &mut opt), &["1.weight", "1.bias", "allow_unused"]);
+    assert_eq!(weights(&both), before);
+    nudge(&both.0, &x, &mut opt.allow_unused())?;
+    assert_ne!(weights(&both), before);
+    Ok(())
+}
+
+#[test]
+fn an_optimizer_cannot_train_a_perceptron() -> Result<()> {
+    let perceptron = Perceptron::new(2)?;
+    let mut opt = optim::Sgd::new(perceptron.parameters(), 0.1)?;
+    fails(nudge(&perceptron, &randn((4, 2))?, &mut opt), &["no gradient", "weights"]);
+    Ok(())
+}
+
+#[test]
+fn bad_settings_are_refused() -> Result<()> {
+    let (net, x) = (net(4)?, randn((5, 3))?);
+    let (before, p) = (weights(&net), || net.parameters());
+    for lr in [-0.1, f64::NAN, f64::INFINITY] {
+        fails(optim::Adam::new(p(), lr), &["learning rate", &lr.to_string()]);
+        fails(optim::Adam::new(p(), 0.1)?.set_lr(lr), &["learning rate"]);
+    }
+    fails(nudge(&net, &x, &mut optim::Adam::new(p(), 0.1)?.betas(0.9, 1.)), &["betas"]);
+    fails(nudge(&net, &x, &mut optim::Sgd::new(p(), 0.1)?.momentum(-1.)), &["momentum is -1"]);
+    fails(nudge(&net, &x, &mut optim::Sgd::new(p(), 0.1)?.nesterov(true)), &["momentum"]);
+    let again = optim::Sgd::new(p().split_off(3), 0.1)?;
+    fails(optim::Sgd::new(p(), 0.1)?.group(again), &["2.bias", "two groups"]);
+    assert_eq!(weights(&net), before);
+    Ok(())
+}
+
+#[test]
+fn a_saved_optimizer_carries_on_and_a_foreign_one_changes_nothing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = |name: &str| folder.path().join(name);
+    let (first, second, x) = (net(4)?, net(4)?, randn((5, 3))?);
+    let mut opt = optim::Adam::new(first.parameters(), 0.1)?.betas(0.5, 0.6);
+    nudge(&first, &x, &mut opt)?;
+    opt.save(path("own"))?;
+    second.load_state_dict(&first.state_dict()?)?;
+    let mut loaded = optim::Adam::new(second.parameters(), 7.)?;
+    loaded.load(path("own"))?;
+
+    optim::Adam::new(net(5)?.parameters(), 1.)?.save(path("wider"))?;
+    optim::AdamW::new(net(4)?.parameters(), 1.)?.save(path("kind"))?;
+    first.save(path("weights"))?;
+    fails(loaded.load(path("wider")), &["0.weight", "[5, 3]", "[4, 3]"]);
+    fails(loaded.load(path("kind")), &["\"AdamW\"", "\"Adam\""]);
+    fails(loaded.load(path("weights")), &["weights file"]);
+
+    nudge(&first, &x, &mut opt)?;
+    nudge(&second, &x, &mut loaded)?;
+    assert_eq!(weights(&first), weights(&second));
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! The inputs include 0, ties, ±100 and ±1e4, where Candle's own operations differ from PyTorch's.
+
+use crate::helper::{DEVICE, function};
+use tealight::nn::{Criterion, Loss, Reduction};
+use tealight::prelude::*;
+
+#[test]
+fn activations() {
+    function("relu", |x| F::relu(&x[0]));
+    function("relu_not_finite", |x| F::relu(&x[0]));
+    function("leaky_relu", |x| F::leaky_relu(&x[0], 0.1));
+    function("elu", |x| F::elu(&x[0], 1.5));
+    function("tanh", |x| F::tanh(&x[0]));
+    function("sigmoid", |x| F::sigmoid(&x[0]));
+    function("silu", |x| F::silu(&x[0]));
+    function("gelu", |x| F::gelu(&x[0]));
+    function("softplus", |x| F::softplus(&x[0]));
+}
+
+#[test]
+fn softmaxes() {
+    for dim in [0, 1] {
+        function(&format!("softmax_{dim}"), |x| F::softmax(&x[0], dim));
+        function(&format!("log_softmax_{dim}"), |x| F::log_softmax(&x[0], dim));
+    }
+}
+
+#[test]
+fn mean_losses() {
+    function("mse_mean", |x| F::mse_loss(&x[0], &x[1]));
+    function("l1_mean", |x| F::l1_loss(&x[0], &x[1]));
+    function("huber_mean", |x| F::huber_loss(&x[0], &x[1]));
+    function("bce_mean", |x| F::binary_cross_entropy_with_logits(&x[0], &x[1]));
+    function("nll_mean", |x| F::nll_loss(&x[0], &x[1]));
+    function("cross_entropy_mean", |x| F::cross_entropy(&x[0], &x[1]));
+    function("cross_entropy_mean", |x| F::cross_entropy(&x[0], &x[1].to_dtype(DType::U32)?));
+}
+
+#[test]
+fn losses_with_each_option_and_reduction() {
+    fn loss(case: &str, criterion: impl Fn(DType) -> Criterion) {
+        use Reduction::{Mean, None, Sum};
+        for (how, reduction) in [("mean", Mean), ("sum", Sum), ("none", None)] {
+            function(&format!("{case}_{how}"), |x| {
+                criterion(x[0].dtype()).reduction(reduction).forward(&x[0], &x[1])
+            });
+        }
+    }
+    let tensor = |values: &[f32], dtype| Tensor::new(values, &DEVICE).unwrap().to_dtype(dtype);
+    let weight = |dtype| tensor(&[0.5, 2., 1., 3.], dtype).unwrap();
+    let cross_entropy = || Loss::CrossEntropy.with();
+
+    loss("mse", |_| Loss::Mse.with());
+    loss("l1", |_| Loss::L1.with());
+    loss("huber", |_| Loss::Huber.with());
+    loss("huber_delta", |_| Loss::Huber.with().delta(0.5));
+    loss("bce", |_| Loss::BceWithLogits.with());
+    loss("bce_pos_weight", |d| {
+        Loss::BceWithLogits.with().pos_weight(tensor(&[3., 0.5], d).unwrap())
+    });
+    loss("nll", |_| Loss::Nll.with());
+    loss("nll_weighted", |d| Loss::Nll.with().weight(weight(d)));
+    loss("cross_entropy", |_| cross_entropy());
+    loss("cross_entropy_weighted", |d| cross_entropy().weight(weight(d)));
+    loss("cross_entropy_smoothed", |_| cross_entropy().label_smoothing(0.1));
+    loss("cross_entropy_both", |d| cross_entropy().weight(weight(d)).label_smoothing(0.1));
+}
+
+#[test]
+fn a_confident_right_answer_keeps_its_tiny_loss() -> Result<()> {
+    let (logit, target) = (Tensor::new(&[20f32], &DEVICE)?, Tensor::new(&[1f32], &DEVICE)?);
+    let loss = F::binary_cross_entropy_with_logits(&logit, &target)?.to_scalar::<f32>()?;
+    assert!((loss / 2.061_153_6e-9 - 1.).abs() < 1e-4, "{loss}");
+    Ok(())
+}

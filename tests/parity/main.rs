@@ -1,0 +1,9 @@
+//! Tealight against numbers that `make_fixtures.py` recorded from PyTorch and scikit-learn.
+//!
+//! `TEALIGHT_TEST_DEVICE=cuda` or `metal`, with that feature, runs them on a GPU.
+
+mod exchange;
+mod functions;
+mod helper;
+mod layers;
+mod training;

@@ -1,0 +1,199 @@
+"""Records PyTorch's numbers for the parity tests: `make_fixtures.py [FILE]`.
+
+A case's tensors are named `case/part`. `helper.rs` reads them.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from safetensors.torch import save_file
+from sklearn.linear_model import Perceptron, SGDClassifier
+from torch import nn, optim, randn, tensor
+from torch.optim import lr_scheduler as schedules
+
+STEPS = 100
+tensors = {}
+
+
+def record(case, **parts):
+    tensors.update({f"{case}/{k}": v.detach().clone().contiguous() for k, v in parts.items()})
+
+
+def prefixed(prefix, named):
+    return {f"{prefix}.{name}": value for name, value in named.items()}
+
+
+def function(case, call, *inputs):
+    """The output, and the gradient of each floating-point input under a random upstream one."""
+    inputs = [x.clone().requires_grad_(x.is_floating_point()) for x in inputs]
+    output = call(*inputs)
+    upstream = randn(output.shape)
+    output.backward(upstream)
+    record(case, output=output, upstream=upstream, **prefixed("input", dict(enumerate(inputs))))
+    record(case, **{f"grad.{i}": x.grad for i, x in enumerate(inputs) if x.grad is not None})
+
+
+def layer(case, module, x):
+    for value in module.state_dict().values():
+        if value.is_floating_point():
+            value.uniform_(0.5, 1.5) if value.dim() == 1 else value.normal_(0, 0.3)
+    record(case, **prefixed("before", module.state_dict()))
+    function(case, module, x)
+    record(case, **prefixed("after", module.state_dict()))
+    record(case, **{f"grad.{name}": p.grad for name, p in module.named_parameters()})
+
+
+def activations():
+    edges = tensor([0, -0.0, 1e-6, -1e-6, 1, -1, 5, -5, 20, -20, 21, 88, -88, 100, -100, 1e4, -1e4])
+    x = torch.cat([edges, randn(20) * 2])
+    for call in [F.relu, F.tanh, F.sigmoid, F.silu, F.gelu, F.softplus]:
+        function(call.__name__, call, x)
+    function("leaky_relu", partial(F.leaky_relu, negative_slope=0.1), x)
+    function("elu", partial(F.elu, alpha=1.5), x)
+    function("relu_not_finite", F.relu, tensor([torch.nan, torch.inf, -torch.inf, 1]))
+
+
+def on_classes():
+    edges = tensor([[1e4, -1e4, 0, 0], [-1e4, 1e4, 0, 1], [2, 2, 2, 2], [3, 3, -1, 0]])
+    logits, labels = torch.cat([edges, randn(5, 4) * 2]), tensor([0, 0, 1, 1, 2, 3, 0, 2, 3])
+    for dim in [0, 1]:
+        function(f"softmax_{dim}", partial(F.softmax, dim=dim), logits)
+        function(f"log_softmax_{dim}", partial(F.log_softmax, dim=dim), logits)
+    weight = tensor([0.5, 2, 1, 3])
+    for how in ["mean", "sum", "none"]:
+        for case, call in {
+            "cross_entropy": F.cross_entropy,
+            "cross_entropy_weighted": partial(F.cross_entropy, weight=weight),
+            "cross_entropy_smoothed": partial(F.cross_entropy, label_smoothing=0.1),
+            "cross_entropy_both": partial(F.cross_entropy, weight=weight, label_smoothing=0.1),
+            "nll": F.nll_loss,
+            "nll_weighted": partial(F.nll_loss, weight=weight),
+        }.items():
+            function(f"{case}_{how}", partial(call, reduction=how), logits, labels)
+
+
+def on_targets():
+    # The first errors are at the corners of L1 and Huber.
+    z = torch.cat([tensor([[0.5, 2], [-1, 0], [20, -20], [1e4, -1e4], [1e4, -1e4]]), randn(6, 2)])
+    y = torch.cat([tensor([[0.5, 1], [0, 0], [1, 0], [1, 0], [0, 1]]), torch.rand(6, 2)])
+    bce = F.binary_cross_entropy_with_logits
+    for how in ["mean", "sum", "none"]:
+        for case, call in {
+            "mse": F.mse_loss,
+            "l1": F.l1_loss,
+            "huber": F.huber_loss,
+            "huber_delta": partial(F.huber_loss, delta=0.5),
+            "bce": bce,
+            "bce_pos_weight": partial(bce, pos_weight=tensor([3, 0.5])),
+        }.items():
+            function(f"{case}_{how}", partial(call, reduction=how), z, y)
+
+
+def layers():
+    layer("linear", nn.Linear(19, 7), randn(5, 19))
+    layer("linear_3d", nn.Linear(5, 3), randn(2, 3, 5))
+    layer("linear_without_bias", nn.Linear(5, 3, bias=False), randn(4, 5))
+    layer("layer_norm", nn.LayerNorm(6), randn(2, 3, 6))
+    layer("batch_norm", nn.BatchNorm1d(4), randn(7, 4) + 1)
+    layer("batch_norm_3d", nn.BatchNorm1d(4), randn(3, 4, 5))
+    layer("batch_norm_eval", nn.BatchNorm1d(4).eval(), randn(1, 4))
+    layer("embedding", nn.Embedding(5, 3), tensor([[0, 4, 4], [2, 0, 4]]))
+    layer("flatten", nn.Flatten(), randn(2, 3, 4))
+    layer("dropout_eval", nn.Dropout(0.5).eval(), randn(3, 4))
+    layer("dropout_all", nn.Dropout(1), randn(3, 4))
+    layer("mlp", nn.Sequential(nn.Linear(5, 9), nn.ReLU(), nn.Linear(9, 3)), randn(4, 5))
+
+
+def initialisers():
+    """Each distribution's deciles and quartiles."""
+    empty = partial(torch.empty, 300, 200)
+    for case, values in {
+        "linear_weight": nn.Linear(200, 300).weight,
+        "linear_bias": nn.Linear(4, 60000).bias,
+        "embedding": nn.Embedding(300, 200).weight,
+        "rand": torch.rand(300, 200),
+        "uniform": nn.init.uniform_(empty(), -1, 3),
+        "normal": nn.init.normal_(empty(), 1, 2),
+        "xavier_uniform": nn.init.xavier_uniform_(empty(), 2),
+        "xavier_normal": nn.init.xavier_normal_(empty(), 2),
+        "kaiming_uniform": nn.init.kaiming_uniform_(empty(), 0.5),
+        "kaiming_normal": nn.init.kaiming_normal_(empty(), 0),
+    }.items():
+        record(f"init_{case}", quantiles=values.quantile(tensor([0.01, 0.25, 0.5, 0.75, 0.99])))
+
+
+def training():
+    def new_net():
+        return nn.Sequential(nn.Linear(5, 9), nn.Tanh(), nn.Linear(9, 3))
+
+    start, xs, ys = new_net().state_dict(), randn(4, 8, 5), torch.randint(3, (4, 8))
+    record("training", x=xs, y=ys, **prefixed("before", start))
+
+    def run(case, optimizer, schedule=None, clip=None, batches=1):
+        net = new_net()
+        net.load_state_dict(start)
+        opt = optimizer(list(net.parameters()))
+        schedule = schedule and schedule(opt)
+        for step in range(STEPS):
+            opt.zero_grad()
+            for batch in range(step * batches, (step + 1) * batches):
+                F.cross_entropy(net(xs[batch % 4]), ys[batch % 4]).backward()
+            if clip:
+                clip(net.parameters())
+            opt.step()
+            if isinstance(schedule, schedules.ReduceLROnPlateau):
+                schedule.step(abs(step % 40 - 10))
+            elif schedule:
+                schedule.step()
+        record(case, **prefixed("after", net.state_dict()))
+
+    sgd, adam = partial(optim.SGD, lr=0.1), partial(optim.Adam, lr=0.01)
+    rms_prop = partial(optim.RMSprop, lr=0.003)
+    run("sgd", sgd)
+    run("sgd_momentum", partial(sgd, momentum=0.9))
+    run("sgd_nesterov", partial(sgd, momentum=0.8, nesterov=True, weight_decay=0.01))
+    run("adam", adam)
+    run("adam_settings", partial(adam, betas=(0.8, 0.9), eps=1e-3, weight_decay=0.05))
+    run("adamw", partial(optim.AdamW, lr=0.01))
+    run("adamw_decay", partial(optim.AdamW, lr=0.01, weight_decay=0.5))
+    run("rms_prop", rms_prop)
+    run("rms_prop_settings", partial(rms_prop, alpha=0.9, eps=1e-3, momentum=0.5, weight_decay=0.1))
+    run("adagrad", partial(optim.Adagrad, lr=0.05))
+    run(
+        "groups",
+        lambda p: sgd([{"params": p[:2]}, {"params": p[2:], "lr": 0.02, "momentum": 0.9}]),
+        partial(schedules.CosineAnnealingLR, T_max=STEPS),
+    )
+    run("clip_norm", sgd, clip=partial(nn.utils.clip_grad_norm_, max_norm=0.4))
+    run("clip_value", sgd, clip=partial(nn.utils.clip_grad_value_, clip_value=0.05))
+    run("accumulate", sgd, batches=3)
+    run("step_decay", sgd, partial(schedules.StepLR, step_size=30, gamma=0.5))
+    run("cosine", sgd, partial(schedules.CosineAnnealingLR, T_max=80, eta_min=0.01))
+    run("linear_warmup", sgd, partial(schedules.LinearLR, start_factor=0.1, total_iters=40))
+    run("one_cycle_sgd", sgd, partial(schedules.OneCycleLR, max_lr=0.1, total_steps=STEPS))
+    run("one_cycle_adam", adam, partial(schedules.OneCycleLR, max_lr=0.02, total_steps=STEPS))
+    run("on_plateau", sgd, partial(schedules.ReduceLROnPlateau, factor=0.7, patience=12))
+
+
+def perceptrons():
+    """scikit-learn's weights, from a start at which no z is zero."""
+    x, start = randn(60, 7).double(), randn(7).double()
+    y = (x @ randn(7).double() + randn(60) > 0).long()
+    record("perceptron", x=x.float(), y=y, start=start.float())
+    settings = {"max_iter": 5, "tol": None, "shuffle": False, "eta0": 0.5}
+    averaged = {"loss": "perceptron", "penalty": None, "learning_rate": "constant", "average": True}
+    models = {"plain": Perceptron(**settings), "averaged": SGDClassifier(**averaged, **settings)}
+    for name, model in models.items():
+        model.fit(x.numpy(), y.numpy(), coef_init=start.numpy().copy(), intercept_init=np.zeros(1))
+        record("perceptron", **{name: tensor(np.append(model.coef_, model.intercept_)).float()})
+
+
+for group in [activations, on_classes, on_targets, layers, initialisers, training, perceptrons]:
+    torch.manual_seed(0)
+    group()
+path = sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("fixtures.safetensors")
+save_file(tensors, path, {"torch": torch.__version__})
