@@ -56,7 +56,7 @@ impl Activation {
     #[inline(always)]
     fn chain<S: Isa>(self, z: Vector<S>, grad: Vector<S>) -> Vector<S> {
         let slope = match self {
-            Self::Relu => return z.if_not_positive(0., grad),
+            Self::Relu => return grad.where_positive(z),
             Self::LeakyRelu(slope) => (-z).if_below(0., 1., slope),
             Self::Elu(alpha) => z.if_not_positive(z.exp() * alpha, 1.),
             Self::Tanh => (-z.tanh()).mul_add(z.tanh(), 1.),

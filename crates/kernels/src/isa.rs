@@ -9,6 +9,9 @@ pub(crate) trait Isa: Simd {
     /// broadcast must stay in registers: 6×4 + 4 + 1 of 32, or 6×2 + 2 + 1 of 16.
     const TILE_VECTORS: usize;
 
+    /// The same width in numbers.
+    const PANEL: usize = Self::TILE_VECTORS * Self::LANES;
+
     /// Runs `body` with this instruction set enabled.
     fn enter<T>(self, body: impl FnOnce() -> T) -> T;
 
@@ -20,6 +23,22 @@ pub(crate) trait Isa: Simd {
     fn first_lanes(self, count: usize) -> MemMask<Self::m32s> {
         // Rebuilding the mask drops pulp's function pointers, leaving a plain masked instruction.
         MemMask::new(self.mask_between_m32s(0, count as u32).mask())
+    }
+
+    /// Zero in the lanes of `mask`.
+    #[inline(always)]
+    fn except(self, mask: Self::m32s, lanes: Self::f32s) -> Self::f32s {
+        self.select_f32s(mask, self.splat_f32s(0.), lanes)
+    }
+
+    /// Writes the first `count` lanes, which are fewer than all.
+    ///
+    /// # Safety
+    /// `to` is valid for `count` writes.
+    #[inline(always)]
+    unsafe fn write_first(self, lanes: Self::f32s, to: *mut f32, count: usize) {
+        // SAFETY: the caller's promise; masked lanes are not touched.
+        unsafe { self.mask_store_ptr_f32s(self.first_lanes(count), to, lanes) }
     }
 }
 
@@ -76,6 +95,31 @@ impl Isa for pulp::x86::V3 {
             pulp::cast(self.avx._mm256_permute2f128_ps::<0x20>(low, high)),
             pulp::cast(self.avx._mm256_permute2f128_ps::<0x31>(low, high)),
         ]
+    }
+
+    #[inline(always)]
+    fn except(self, mask: Self::m32s, lanes: Self::f32s) -> Self::f32s {
+        pulp::cast(self.avx._mm256_andnot_ps(pulp::cast(mask), pulp::cast(lanes)))
+    }
+
+    /// In pieces of four, two and one, since AMD's processors take a dozen cycles over a masked store.
+    #[inline(always)]
+    unsafe fn write_first(self, lanes: Self::f32s, mut to: *mut f32, count: usize) {
+        let [mut four, high]: [[f32; 4]; 2] = pulp::cast(lanes);
+        // SAFETY: the caller's promise, and the pieces add up to `count`.
+        unsafe {
+            if count & 4 != 0 {
+                to.cast::<[f32; 4]>().write(four);
+                (four, to) = (high, to.add(4));
+            }
+            if count & 2 != 0 {
+                to.cast::<[f32; 2]>().write([four[0], four[1]]);
+                (four[0], to) = (four[2], to.add(2));
+            }
+            if count & 1 != 0 {
+                to.write(four[0]);
+            }
+        }
     }
 }
 

@@ -100,7 +100,7 @@ macro_rules! dispatch {
         $crate::isa::Isa::enter(
             $simd,
             #[inline(always)]
-            || $body,
+            move || $body,
         )
     }};
 }

@@ -46,43 +46,59 @@ impl Update {
         threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
     }
 
-    fn sweep(self, weights: &mut [f32], grads: &[f32], [first, second]: [&mut [f32]; 2]) {
-        dispatch!(simd => for_spans!(simd, at in weights.len() => {
-            at.store(weights, self.moved(at.load(weights), at.load(grads), at, [first, second]))
-        }))
+    fn sweep(&self, weights: &mut [f32], grads: &[f32], state: [&mut [f32]; 2]) {
+        dispatch!(simd => self.sweep_on(simd, weights, grads, state))
     }
 
+    /// Each rule has a loop of its own, so that its settings stay in registers.
     #[inline(always)]
-    fn moved<S: Isa>(
+    fn sweep_on<S: Isa>(
         self,
-        weight: Vector<S>,
-        grad: Vector<S>,
-        at: Span<S>,
+        simd: S,
+        weights: &mut [f32],
+        grads: &[f32],
         [first, second]: [&mut [f32]; 2],
-    ) -> Vector<S> {
+    ) {
+        let len = weights.len();
+        let (grads, first) = (&grads[..len], &mut first[..len]);
+        macro_rules! each_weight {
+            ($at:ident, $weight:ident, $grad:ident => $new:expr) => {
+                for_spans!(simd, $at in len => {
+                    let ($weight, $grad) = ($at.load(weights), $at.load(grads));
+                    $at.store(weights, $new)
+                })
+            };
+        }
         match self {
             Self::Sgd { lr, momentum, nesterov, weight_decay } => {
-                let mut step = weight.mul_add(weight_decay, grad);
-                if momentum != 0. {
-                    let velocity = accumulate(at, first, momentum, step);
-                    step = if nesterov { velocity.mul_add(momentum, step) } else { velocity };
-                }
-                step.mul_add(-lr, weight)
+                each_weight!(at, weight, grad => {
+                    let mut step = weight.mul_add(weight_decay, grad);
+                    if momentum != 0. {
+                        let velocity = accumulate(at, first, momentum, step);
+                        step = if nesterov { velocity.mul_add(momentum, step) } else { velocity };
+                    }
+                    step.mul_add(-lr, weight)
+                })
             }
             Self::Adam { step_size, correction, rates, eps, weight_decay, shrink } => {
-                let grad = weight.mul_add(weight_decay, grad);
-                let mean = average(at, first, rates.0, grad);
-                let square = average(at, second, rates.1, grad * grad);
-                let step = mean / square.sqrt().mul_add(correction, eps);
-                step.mul_add(-step_size, weight * shrink)
+                let second = &mut second[..len];
+                each_weight!(at, weight, grad => {
+                    let grad = weight.mul_add(weight_decay, grad);
+                    let mean = average(at, first, rates.0, grad);
+                    let square = average(at, second, rates.1, grad * grad);
+                    let step = mean / square.sqrt().mul_add(correction, eps);
+                    step.mul_add(-step_size, weight * shrink)
+                })
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
-                let grad = weight.mul_add(weight_decay, grad);
-                let mut step = grad / (average(at, first, rate, grad * grad).sqrt() + eps);
-                if momentum != 0. {
-                    step = accumulate(at, second, momentum, step);
-                }
-                step.mul_add(-lr, weight)
+                each_weight!(at, weight, grad => {
+                    let grad = weight.mul_add(weight_decay, grad);
+                    let mut step = grad / (average(at, first, rate, grad * grad).sqrt() + eps);
+                    if momentum != 0. {
+                        step = accumulate(at, second, momentum, step);
+                    }
+                    step.mul_add(-lr, weight)
+                })
             }
         }
     }
@@ -92,8 +108,8 @@ impl Update {
 #[inline(always)]
 fn average<S: Isa>(at: Span<S>, buffer: &mut [f32], rate: f32, value: Vector<S>) -> Vector<S> {
     let old = at.load(buffer);
-    let new = (value - old).mul_add(rate, old).flushed();
-    at.store(buffer, new);
+    let new = (value - old).mul_add(rate, old);
+    at.store(buffer, new.flushed());
     new
 }
 

@@ -94,9 +94,7 @@ impl<S: Isa> Vector<S> {
         unsafe {
             match count >= S::LANES {
                 true => to.cast::<S::f32s>().write_unaligned(self.lanes),
-                false => {
-                    self.simd.mask_store_ptr_f32s(self.simd.first_lanes(count), to, self.lanes)
-                }
+                false => self.simd.write_first(self.lanes, to, count),
             }
         }
     }
@@ -137,14 +135,26 @@ impl<S: Isa> Vector<S> {
     /// Keeps NaN, as PyTorch does and the processor's `max` does not.
     #[inline(always)]
     pub fn relu(self) -> Self {
-        self.if_not_positive(0., self)
+        self.where_positive(self)
+    }
+
+    /// Zero where `gate <= 0`.
+    #[inline(always)]
+    pub fn where_positive(self, gate: Self) -> Self {
+        self.except(self.simd.less_than_or_equal_f32s(gate.lanes, self.simd.splat_f32s(0.)))
+    }
+
+    /// Zero in the lanes of `mask`.
+    #[inline(always)]
+    fn except(self, mask: S::m32s) -> Self {
+        self.with(self.simd.except(mask, self.lanes))
     }
 
     /// Zero for what is about to become denormal, which many processors handle a hundred times
     /// more slowly. Doing it by hand leaves the caller's floating-point mode alone.
     #[inline(always)]
     pub fn flushed(self) -> Self {
-        self.abs().if_below(1e-32, 0., self)
+        self.except(self.simd.less_than_f32s(self.abs().lanes, self.simd.splat_f32s(1e-32)))
     }
 
     #[inline(always)]
@@ -185,14 +195,13 @@ impl<S: Isa> Span<S> {
 
     #[inline(always)]
     pub fn each(simd: S, len: usize, mut body: impl FnMut(Self)) {
-        let whole = len - len % S::LANES;
         let mut start = 0;
-        while start < whole {
+        while len - start >= S::LANES {
             body(Self { simd, start, count: S::LANES });
             start += S::LANES;
         }
-        if whole < len {
-            body(Self { simd, start: whole, count: len % S::LANES });
+        if start < len {
+            body(Self { simd, start, count: (len - start) % S::LANES });
         }
     }
 }

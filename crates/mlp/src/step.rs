@@ -159,11 +159,13 @@ impl Step {
         // Optimizers nearly always ask in the layers' order, so each search starts where the last ended.
         let latest = Cell::new(0);
         opt.engine_mut().step(&|parameter| {
-            (latest.get()..self.stages.len()).chain(0..latest.get()).find_map(|index| {
-                let gradient = self.stages[index].gradient(parameter)?;
-                latest.set(index);
-                Some(Gradient::Slice(gradient))
-            })
+            for _ in &self.stages {
+                if let Some(gradient) = self.stages[latest.get()].gradient(parameter) {
+                    return Some(Gradient::Slice(gradient));
+                }
+                latest.update(|index| if index + 1 < self.stages.len() { index + 1 } else { 0 });
+            }
+            None
         })
     }
 

@@ -49,10 +49,9 @@ impl<const DECOUPLED: bool> Optim<AdamRule<DECOUPLED>> {
 impl<const DECOUPLED: bool> AdamRule<DECOUPLED> {
     /// The step size and the factor on √v, which make up for both means starting at zero.
     fn corrections(&self, step: Step) -> (f64, f64) {
-        let count = i32::try_from(step.count).unwrap_or(i32::MAX);
-        // Once a power is too small to matter it is not computed, which would go through denormals.
         let bias = |beta: f64| {
-            if f64::from(count) * (1. - beta) > 40. { 1. } else { 1. - beta.powi(count) }
+            // A power that is too small to matter would be slow, as it goes through denormals.
+            if step.count as f64 * (1. - beta) > 40. { 1. } else { 1. - power(beta, step.count) }
         };
         (step.lr / bias(self.beta1), bias(self.beta2).sqrt().recip())
     }
@@ -61,6 +60,12 @@ impl<const DECOUPLED: bool> AdamRule<DECOUPLED> {
     fn decay(&self, step: Step) -> (f64, f64) {
         if DECOUPLED { (0., 1. - step.lr * self.weight_decay) } else { (self.weight_decay, 1.) }
     }
+}
+
+/// Out of line, or the compiler would compute it even where it is not needed.
+#[inline(never)]
+fn power(base: f64, exponent: u64) -> f64 {
+    base.powi(exponent.try_into().unwrap_or(i32::MAX))
 }
 
 impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {

@@ -8,9 +8,9 @@ mod tile;
 
 use crate::isa::Isa;
 use crate::threads;
-use pack::Scratch;
+use pack::{Scratch, Strips};
 use std::ops::Range;
-use tile::{ROWS, Tile};
+use tile::{ROWS, Tiles};
 
 /// The longest stretch of the shared dimension that a tile takes at once. Six rows of `a` then
 /// fill 12 KiB, and stay in a 32 KiB L1 cache while `b` streams past.
@@ -154,10 +154,10 @@ impl Product<'_> {
         scratch: &mut Scratch,
     ) {
         let (k, n) = (self.a.cols, self.b.cols);
-        let panel = S::TILE_VECTORS * S::LANES;
         // Stretches of equal length, and one even if it is empty, since the epilogue must still run.
         let stretch = if k <= DEPTH { k } else { k.div_ceil(k.div_ceil(DEPTH)) };
-        let width = if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / panel * panel };
+        let width =
+            if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / S::PANEL * S::PANEL };
         let mut depth = 0..stretch;
         loop {
             let (first, last) = (depth.start == 0, depth.end == k);
@@ -165,27 +165,26 @@ impl Product<'_> {
             for block in pieces(cols.clone(), width) {
                 let b =
                     scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
-                for (strip, rows) in pieces(rows.clone(), ROWS).enumerate() {
-                    for (index, cols) in pieces(block.clone(), panel).enumerate() {
-                        let Epilogue { bias, relu, gate } = self.epilogue;
-                        let corner = rows.start * n + cols.start;
-                        let tile = Tile {
-                            a: a.piece(strip),
-                            b: b.piece(index),
-                            c: self.c.wrapping_add(corner),
-                            c_stride: n,
-                            rows: rows.len(),
-                            cols: cols.len(),
-                            depth: depth.len(),
-                            resume: !first,
-                            bias: (first && !bias.is_empty()).then(|| bias[cols].as_ptr()),
-                            relu: last && relu,
-                            gate: (last && !gate.is_empty()).then(|| gate[corner..].as_ptr()),
-                        };
-                        // SAFETY: the tile lies within this part of `c`, `bias` and `gate`, whose
-                        // sizes `matmul` checked, and `pack` gives pieces of the sizes it needs.
-                        unsafe { tile.run(simd) }
-                    }
+                let Epilogue { bias, relu, gate } = self.epilogue;
+                let bias = (first && !bias.is_empty()).then(|| bias[block.clone()].as_ptr());
+                for (index, strip) in Strips::rows(rows.len()).enumerate() {
+                    let corner = (rows.start + strip.start) * n + block.start;
+                    let tiles = Tiles {
+                        a: a.get(index, strip.start),
+                        b,
+                        c: self.c.wrapping_add(corner),
+                        c_stride: n,
+                        rows: strip.len(),
+                        cols: block.len(),
+                        depth: depth.len(),
+                        resume: !first,
+                        bias,
+                        relu: last && relu,
+                        gate: (last && !gate.is_empty()).then(|| gate[corner..].as_ptr()),
+                    };
+                    // SAFETY: the tiles lie within this part of `c`, `bias` and `gate`, whose sizes
+                    // `matmul` checked, and `pack` gives strips and panels of the sizes they need.
+                    unsafe { tiles.run(simd) }
                 }
             }
             if last {
