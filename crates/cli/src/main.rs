@@ -81,6 +81,8 @@ fn train(arguments: &Train) -> Result<()> {
     spinner.finish_and_clear();
     let trained = trained?;
     tell("notice", &trained.notices);
+    // From here Ctrl-C only sets a flag, so that it cannot strand a temporary file in mid-save.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
     arguments.plot.iter().try_for_each(|path| trained.plot(path))?;
     trained.model.save(&arguments.out)?;
     show(format!("saved {:?}\n{trained}", arguments.out))
