@@ -1,0 +1,125 @@
+//! Whatever happens during a save, the path holds a whole file.
+
+use anyhow::{Context, Result, ensure};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rustix::process::{Pid, Signal, Uid, geteuid, kill_process};
+use std::fs;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use tealight::prelude::*;
+
+/// Two models of 4 MB each, so that a save lasts long enough to be hit.
+fn versions() -> Result<[nn::Linear; 2]> {
+    tealight::manual_seed(0);
+    Ok([nn::Linear::new(1000, 1000)?, nn::Linear::new(1000, 1000)?])
+}
+
+/// Removes all but `kept` from its folder, and counts what it removed.
+fn sweep(kept: &Path) -> Result<usize> {
+    let entries = fs::read_dir(kept.parent().context("the file has no folder")?)?;
+    let others = entries.flatten().map(|entry| entry.path()).filter(|path| path != kept);
+    Ok(others.map(fs::remove_file).collect::<Result<Vec<_>, _>>()?.len())
+}
+
+pub fn save_forever(path: &Path) -> Result<()> {
+    let versions = versions()?;
+    println!();
+    Ok(versions.iter().cycle().try_for_each(|version| version.save(path))?)
+}
+
+pub fn kill(times: usize) -> Result<()> {
+    let (folder, mut rng) = (tempfile::tempdir()?, ChaCha8Rng::seed_from_u64(0));
+    let path = folder.path().join("model.safetensors");
+    let mut whole = Vec::new();
+    for version in versions()? {
+        version.save(&path)?;
+        whole.push(fs::read(&path)?);
+    }
+    let (mut found, mut in_mid_write) = ([0; 2], 0);
+    for _ in 0..times {
+        let mut saver = Command::new(std::env::current_exe()?);
+        let mut saver = saver.arg("save-forever").arg(&path).stdout(Stdio::piped()).spawn()?;
+        saver.stdout.take().context("the saver has no output")?.read_exact(&mut [0])?;
+        std::thread::sleep(Duration::from_micros(rng.random_range(0..60_000)));
+        saver.kill()?;
+        ensure!(saver.wait()?.code().is_none(), "the saver stopped by itself");
+        let bytes = fs::read(&path)?;
+        found[whole.iter().position(|version| *version == bytes).context("the file is torn")?] += 1;
+        in_mid_write += sweep(&path)?;
+    }
+    println!(
+        "{times} kills, {in_mid_write} in mid-write; the two versions were found whole {found:?} times"
+    );
+    Ok(())
+}
+
+pub fn interrupt(times: usize) -> Result<()> {
+    let (folder, data) = (tempfile::tempdir()?, tempfile::NamedTempFile::new()?);
+    let path = folder.path().join("model.safetensors");
+    fs::write(&data, crate::sample_table(40))?;
+    let mut train = Command::new(tealight_bench::command_line_tool()?);
+    train.arg("train").arg(data.path()).args(["--target", "class", "--model", "perceptron"]);
+    train.arg("--out").arg(&path).stdout(Stdio::null());
+    // A run this short spends much of its time saving, which is when an interruption could do harm.
+    let start = Instant::now();
+    ensure!(train.status()?.success(), "training failed without an interruption");
+    let (duration, new) = (start.elapsed(), fs::read(&path)?);
+    let mut finished = 0;
+    for time in 0..times {
+        fs::write(&path, "the old model")?;
+        let mut child = train.spawn()?;
+        std::thread::sleep(duration.mul_f64(1.2 * time as f64 / times as f64));
+        kill_process(Pid::from_child(&child), Signal::INT)?;
+        child.wait()?;
+        let bytes = fs::read(&path)?;
+        ensure!(bytes == new || bytes == b"the old model", "the model is torn");
+        ensure!(sweep(&path)? == 0, "a partial file was left beside the model");
+        finished += usize::from(bytes == new);
+    }
+    println!(
+        "{times} interruptions: {} kept the old file, {finished} left the new one",
+        times - finished
+    );
+    Ok(())
+}
+
+/// Saves once, calls `spoil`, and checks that a second save fails and leaves all as it was.
+fn refused(folder: &Path, spoil: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (path, [old, new]) = (folder.join("model.safetensors"), versions()?);
+    old.save(&path)?;
+    let before = fs::read(&path)?;
+    spoil()?;
+    let error = new.save(&path).err().context("the save succeeded")?;
+    ensure!(fs::read(&path)? == before, "the old file changed");
+    ensure!(fs::read_dir(folder)?.count() == 1, "a partial file was left");
+    println!("the old file is whole, after: {error}");
+    Ok(())
+}
+
+pub fn full_disk() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let script = r#"mount -t tmpfs -o size=6m none "$1" && exec "$0" fill-disk "$1""#;
+    let mut child = Command::new("unshare");
+    child.args(["-rm", "sh", "-c", script]).arg(std::env::current_exe()?).arg(folder.path());
+    ensure!(child.status()?.success(), "the run on a small file system failed");
+    Ok(())
+}
+
+/// `folder` has room for one model and a half.
+pub fn fill_disk(folder: &Path) -> Result<()> {
+    refused(folder, || Ok(()))
+}
+
+pub fn read_only() -> Result<()> {
+    // Permissions do not bind the superuser.
+    if geteuid().is_root() {
+        rustix::thread::set_thread_uid(Uid::from_raw(65534))?;
+    }
+    let folder = tempfile::tempdir()?;
+    let set_mode = |mode| Ok(fs::set_permissions(&folder, fs::Permissions::from_mode(mode))?);
+    refused(folder.path(), || set_mode(0o555)).and(set_mode(0o755))
+}
