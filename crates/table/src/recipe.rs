@@ -11,9 +11,10 @@ use tealight_perceptron::{Averaged, Multiclass};
 pub(crate) const NETWORKS: usize = 3;
 pub(crate) const HIDDEN: [usize; 2] = [128, 128];
 const MOST_EPOCHS: usize = 500;
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+const DROPOUT: f64 = 0.2;
+const LR: f64 = 2e-3;
+/// Counted in steps, because an epoch of a small table is too short to show a trend.
+const PATIENCE: usize = 300;
 
 /// Encoded rows and their targets.
 pub(crate) struct Examples {
@@ -70,28 +71,21 @@ pub(crate) fn network(
     mut report: impl FnMut(usize, f32),
 ) -> Result<(Mlp, History)> {
     let rows = training.x.dim(0)?;
-    let batch_size = (rows / knob("DIV", 32.) as usize).clamp(16, knob("BATCH", 256.) as usize);
+    let batch_size = (rows / 32).clamp(16, 128);
     let loss =
         if let Outputs::Classes(_) = design.outputs { Loss::CrossEntropy } else { Loss::Mse };
     // The two share their weights. The saved one has no dropout, which would shift its keys.
     let net = Mlp::new(&design.widths(), Activation::Relu)?;
-    let learner = net.clone().dropout(knob("DROP", 0.2))?;
-    let mut opt =
-        optim::AdamW::new(net.parameters(), knob("LR", 1e-3))?.weight_decay(knob("WD", 0.01));
-    let mean = Mlp::new(&design.widths(), Activation::Relu)?;
-    let keep = knob("EMA", 0.);
+    let learner = net.clone().dropout(DROPOUT)?;
+    let mut opt = optim::AdamW::new(net.parameters(), LR)?;
 
-    let mut stopping = EarlyStopping::new(
-        &net,
-        (knob("PAT", 600.) as usize).div_ceil(rows.div_ceil(batch_size)).max(3),
-    )?;
+    let patience = PATIENCE.div_ceil(rows.div_ceil(batch_size)).max(3);
+    let mut stopping = EarlyStopping::new(&net, patience)?;
+    // Smaller steps get two tries before training stops.
+    let mut schedule = optim::Scheduler::on_plateau(&mut opt, 0.3, (patience - 1) / 3)?;
     let settings = Training { loss, epochs: MOST_EPOCHS, batch_size, ..Training::default() };
     learner.fit(&training.x, &training.y, &mut opt, &settings, |epoch| {
-        let share = (1. - keep).max(1. / epoch.number as f64);
-        for (mean, latest) in mean.parameters().iter().zip(net.parameters()) {
-            mean.set(&((mean.detach() * (1. - share))? + (latest.detach() * share)?)?)?;
-        }
-        let held_out = validation.mean_of(&mean, |outputs, target| match loss {
+        let held_out = validation.mean_of(&net, |outputs, target| match loss {
             Loss::Mse => (outputs[0] - target).powi(2),
             _ => {
                 softmax(outputs);
@@ -99,10 +93,10 @@ pub(crate) fn network(
             }
         })?;
         report(epoch.number, held_out);
-        if stopping.is_done(&mean, epoch.loss, held_out)? {
+        if stopping.is_done(&net, epoch.loss, held_out)? {
             epoch.stop();
         }
-        Ok(())
+        schedule.step_on(epoch.optimizer, held_out.into())
     })?;
     stopping.restore(net)
 }

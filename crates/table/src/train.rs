@@ -139,8 +139,11 @@ impl Table {
             .map(|&row| if classes > 0 { self.target.rows[row] as u64 } else { 0 })
             .collect();
         let (training, validation) = data::split_rows(&strata, HELD_OUT)?;
-        let chosen =
-            |places: Vec<u32>| places.into_iter().map(|place| rows[place as usize]).collect();
+        // In the file's order, which is the quickest to encode. Each epoch shuffles them.
+        let chosen = |mut places: Vec<u32>| {
+            places.sort_unstable();
+            places.into_iter().map(|place| rows[place as usize]).collect()
+        };
         Ok((chosen(training), chosen(validation)))
     }
 
