@@ -47,3 +47,16 @@ pub mod prelude {
     pub use crate::optim::Optimizer;
     pub use crate::{DType, Device, Forward, Module, Parameter, Result, Tensor, nn, optim};
 }
+
+/// The manual's listings, which `cargo test` compiles and runs.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/pytorch.md")]
+    struct PyTorch;
+    #[doc = include_str!("../docs/tables.md")]
+    struct Tables;
+}
