@@ -1,0 +1,104 @@
+//! Files that released versions saved, with the outputs that they must always give.
+//!
+//! Never rewrite a file here. A new format version gets a folder of its own.
+
+use std::path::PathBuf;
+use tealight::table::Model;
+use tealight::{checkpoint::Resume, data::Loader, optim::Scheduler, prelude::*};
+
+fn saved(name: &str) -> PathBuf {
+    PathBuf::from(format!("{}/tests/formats/{name}.safetensors", env!("CARGO_MANIFEST_DIR")))
+}
+
+fn network(dropout: f64) -> Result<nn::Sequential> {
+    Ok(nn::Sequential::new()
+        .add(nn::Linear::without_bias(2, 4)?)
+        .add(nn::BatchNorm1d::new(4)?)
+        .add(nn::Activation::Tanh)
+        .add(nn::Dropout::new(dropout)?)
+        .add(nn::Linear::new(4, 1)?))
+}
+
+/// Inputs (t, t²) and targets 1 - t, for t in even steps from 0.
+fn points(rows: usize) -> Result<(Tensor, Tensor)> {
+    let t = (Tensor::arange(0f32, rows as f32, &Device::Cpu)? / rows as f64)?.unsqueeze(1)?;
+    Ok((Tensor::cat(&[&t, &t.sqr()?], 1)?, (1. - t)?))
+}
+
+fn step(net: &nn::Sequential, (x, y): (Tensor, Tensor), opt: &mut optim::Adam) -> Result<()> {
+    opt.step(&F::mse_loss(&net.forward(&x)?, &y)?.backward()?)
+}
+
+fn outputs(net: &nn::Sequential) -> Result<Vec<f32>> {
+    net.eval();
+    net.forward(&points(4)?.0)?.flatten_all()?.to_vec1()
+}
+
+#[track_caller]
+fn assert_close(found: &[f32], expected: &[f32]) {
+    let close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-5 * b.abs().max(1.);
+    assert!(found.len() == expected.len() && found.iter().zip(expected).all(close), "{found:?}");
+}
+
+/// The expected outputs are PyTorch's, from the same file.
+#[test]
+fn weights_v1() -> Result<()> {
+    let net = network(0.)?;
+    net.load(saved("v1/weights"))?;
+    assert_close(&outputs(&net)?, &[0.451789, 0.396948, 0.32983, 0.252465]);
+    Ok(())
+}
+
+/// The expected outputs are PyTorch's, after one more step from the same state.
+#[test]
+fn optimizer_v1() -> Result<()> {
+    let net = network(0.)?;
+    net.load(saved("v1/weights"))?;
+    let mut opt = optim::Adam::new(net.parameters(), 1.)?;
+    opt.load(saved("v1/optimizer"))?;
+    step(&net, points(4)?, &mut opt)?;
+    assert_close(&outputs(&net)?, &[0.533734, 0.477446, 0.406637, 0.323409]);
+    Ok(())
+}
+
+/// The file is from step 7. The expected outputs are those of the same run, unbroken, at step 20.
+#[test]
+fn resume_v1() -> Result<()> {
+    let (net, (x, y)) = (network(0.25)?, points(20)?);
+    let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
+    let mut schedule = Scheduler::cosine(&mut opt, 20, 0.)?;
+    let mut loader = Loader::new(&x, &y, 4)?.shuffle();
+    let path = saved("v1/resume");
+    Resume::new(&net, &mut opt).scheduler(&mut schedule).loader(&mut loader).load(path)?;
+    for _ in 7..20 {
+        step(&net, loader.next_batch()?, &mut opt)?;
+        schedule.step(&mut opt)?;
+    }
+    assert_close(&outputs(&net)?, &[0.49847, 0.582058, 0.522646, 0.274233]);
+    Ok(())
+}
+
+/// An ordinary row, and one with a missing number and an unseen category.
+const ROWS: [[(&str, &str); 3]; 2] = [
+    [("size", "61.5"), ("day", "2024-03-09"), ("colour", "Red")],
+    [("size", ""), ("day", "2024-03-27"), ("colour", "mauve")],
+];
+
+/// The expected outputs, here and below, are NumPy's, following `docs/formats.md`.
+#[test]
+fn table_classifier_v1() -> Result<()> {
+    let model = Model::load(saved("v1/table_classifier"))?;
+    assert_eq!(model.classes(), ["large", "small"]);
+    for (row, expected) in ROWS.into_iter().zip([[0.931744, 0.068256], [0.801904, 0.198096]]) {
+        assert_close(model.predict_row(row)?.probabilities(), &expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn table_regressor_v1() -> Result<()> {
+    let model = Model::load(saved("v1/table_regressor"))?;
+    let prices = ROWS.map(|row| model.predict_row(row).unwrap().number().unwrap() as f32);
+    assert_close(&prices, &[21.80191, 21.41561]);
+    Ok(())
+}
