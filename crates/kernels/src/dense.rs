@@ -6,16 +6,19 @@ pub use crate::matmul::{Matrix, Prepared};
 use crate::vector::{Vector, for_spans};
 
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
+#[inline]
 pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool, y: &mut [f32]) {
     matmul(x, weight.t(), y, Epilogue { bias, relu, gate: &[] });
 }
 
 /// `dx = dy W`. If `x` came out of a ReLU, pass it as `gate` to go back through that too.
+#[inline]
 pub fn input_gradient(dy: Matrix, weight: Matrix, gate: &[f32], dx: &mut [f32]) {
     matmul(dy, weight, dx, Epilogue { gate, ..Epilogue::default() });
 }
 
 /// `dW = dyᵀ x`
+#[inline]
 pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
     matmul(dy.t(), x, dw, Epilogue::default());
 }

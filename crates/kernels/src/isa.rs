@@ -15,8 +15,9 @@ pub(crate) trait Isa: Simd {
     /// Runs `body` with this instruction set enabled.
     fn enter<T>(self, body: impl FnOnce() -> T) -> T;
 
-    /// Interleaves two vectors: `[a0, b0, a1, b1, ..]`, the first half and then the second.
-    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
+    /// One round of a transposition. Any round may interleave the two vectors, as `[a0, b0, a1, b1, ..]`,
+    /// provided that all do.
+    fn zip(self, round: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
 
     /// A mask of the first `count` lanes.
     #[inline(always)]
@@ -51,7 +52,7 @@ impl Isa for pulp::Scalar {
     }
 
     #[inline(always)]
-    fn zip(self, a: f32, b: f32) -> [f32; 2] {
+    fn zip(self, _: u32, a: f32, b: f32) -> [f32; 2] {
         [a, b]
     }
 }
@@ -66,7 +67,7 @@ impl Isa for pulp::x86::V4 {
     }
 
     #[inline(always)]
-    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+    fn zip(self, _: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
         const LOW: [u32; 16] = [0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23];
         const HIGH: [u32; 16] = [8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31];
         let (a, b) = (pulp::cast(a), pulp::cast(b));
@@ -86,15 +87,16 @@ impl Isa for pulp::x86::V3 {
         self.vectorize(body)
     }
 
+    /// AVX interleaves only within each 128-bit half, so the first round exchanges the halves.
     #[inline(always)]
-    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
-        let (a, b) = (pulp::cast(a), pulp::cast(b));
-        // AVX interleaves within each 128-bit half, so the halves are put in order afterwards.
-        let (low, high) = (self.avx._mm256_unpacklo_ps(a, b), self.avx._mm256_unpackhi_ps(a, b));
-        [
-            pulp::cast(self.avx._mm256_permute2f128_ps::<0x20>(low, high)),
-            pulp::cast(self.avx._mm256_permute2f128_ps::<0x31>(low, high)),
-        ]
+    fn zip(self, round: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+        let (avx, a, b) = (self.avx, pulp::cast(a), pulp::cast(b));
+        pulp::cast(match round {
+            0 => {
+                [avx._mm256_permute2f128_ps::<0x20>(a, b), avx._mm256_permute2f128_ps::<0x31>(a, b)]
+            }
+            _ => [avx._mm256_unpacklo_ps(a, b), avx._mm256_unpackhi_ps(a, b)],
+        })
     }
 
     #[inline(always)]
@@ -105,19 +107,21 @@ impl Isa for pulp::x86::V3 {
     /// In pieces of four, two and one, since AMD's processors take a dozen cycles over a masked store.
     #[inline(always)]
     unsafe fn write_first(self, lanes: Self::f32s, mut to: *mut f32, count: usize) {
-        let [mut four, high]: [[f32; 4]; 2] = pulp::cast(lanes);
+        use std::arch::x86_64::__m128;
+        let lanes = pulp::cast(lanes);
+        let mut four = self.avx._mm256_castps256_ps128(lanes);
         // SAFETY: the caller's promise, and the pieces add up to `count`.
         unsafe {
             if count & 4 != 0 {
-                to.cast::<[f32; 4]>().write(four);
-                (four, to) = (high, to.add(4));
+                to.cast::<__m128>().write_unaligned(four);
+                (four, to) = (self.avx._mm256_extractf128_ps::<1>(lanes), to.add(4));
             }
             if count & 2 != 0 {
-                to.cast::<[f32; 2]>().write([four[0], four[1]]);
-                (four[0], to) = (four[2], to.add(2));
+                to.cast::<f64>().write_unaligned(self.sse2._mm_cvtsd_f64(pulp::cast(four)));
+                (four, to) = (self.sse._mm_movehl_ps(four, four), to.add(2));
             }
             if count & 1 != 0 {
-                to.write(four[0]);
+                to.write(self.sse._mm_cvtss_f32(four));
             }
         }
     }
@@ -133,7 +137,7 @@ impl Isa for pulp::aarch64::Neon {
     }
 
     #[inline(always)]
-    fn zip(self, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
+    fn zip(self, _: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2] {
         let ([a0, a1, a2, a3], [b0, b1, b2, b3]): ([f32; 4], [f32; 4]) =
             (pulp::cast(a), pulp::cast(b));
         [pulp::cast([a0, b0, a1, b1]), pulp::cast([a2, b2, a3, b3])]

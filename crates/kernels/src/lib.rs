@@ -26,6 +26,6 @@ mod vector;
 pub use activation::Activation;
 pub use dropout::Dropout;
 pub use level::{Level, level, set_level};
-pub use slices::{add_scaled, dot, first_non_finite, multiply_adds};
+pub use slices::{add_scaled, dot, first_non_finite, multiply_adds, prefetch};
 pub use threads::{num_threads, set_num_threads};
 pub use update::Update;

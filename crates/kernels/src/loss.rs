@@ -67,32 +67,32 @@ pub fn cross_entropy(logits: &[f32], labels: &[u32], grad: &mut [f32]) -> f32 {
 }
 
 /// A row's loss is `ln Σ e^(z - max) - (z[label] - max)`, and its gradient `softmax(z) - one_hot`.
-/// Rows are often shorter than a vector, so the exponentials run over all rows as one slice.
 #[inline(always)]
 fn cross_entropy_on<S: Isa>(simd: S, logits: &[f32], labels: &[u32], grad: &mut [f32]) -> f32 {
     let classes = logits.len() / labels.len();
     let share = 1. / labels.len() as f32;
-    let mut total = 0.;
-
-    for (row, &label) in labels.iter().enumerate() {
-        let (z, shifted) =
-            (&logits[row * classes..][..classes], &mut grad[row * classes..][..classes]);
-        let max = z.iter().fold(f32::NEG_INFINITY, |max, &z| if z > max { z } else { max });
-        for_spans!(simd, at in classes => at.store(shifted, at.load(z) - max));
-        total -= f64::from(z[label as usize] - max);
-    }
-    for_spans!(simd, at in grad.len() => at.store(grad, at.load(grad).exp().flushed()));
-
     // A sum of logarithms is the logarithm of a product, which takes one call for many rows.
-    let mut product = 1f64;
+    let (mut total, mut product) = (0., 1f64);
     for (row, &label) in labels.iter().enumerate() {
+        let z = &logits[row * classes..][..classes];
         let grad = &mut grad[row * classes..][..classes];
-        let sum: f32 = grad.iter().sum();
-        let right = grad[label as usize] / sum;
-        for value in &mut *grad {
-            *value *= share / sum;
-        }
-        grad[label as usize] = (right - 1.) * share;
+        let max = z.iter().fold(f32::NEG_INFINITY, |max, &z| if z > max { z } else { max });
+        // The last vector stays in a register, and for most rows it is the only one.
+        let (head, tail) = z.split_at((classes - 1) / S::LANES * S::LANES);
+        let (mut sum, mut last) = (Vector::splat(simd, 0.), Vector::splat(simd, 0.));
+        for_spans!(simd, at in head.len() => {
+            let power = (at.load(z) - max).exp();
+            at.store(grad, power);
+            sum = sum + power;
+        });
+        for_spans!(simd, at in tail.len() => last = at.only((at.load(tail) - max).exp()));
+        let sum = (sum + last).sum();
+        let scale = share / sum;
+        for_spans!(simd, at in head.len() => at.store(grad, at.load(grad).flushed() * scale));
+        for_spans!(simd, at in tail.len() => at.store(&mut grad[head.len()..], last.flushed() * scale));
+        grad[label as usize] -= share;
+
+        total -= f64::from(z[label as usize] - max);
         product *= f64::from(sum);
         if product > 1e280 {
             total += std::mem::replace(&mut product, 1.).ln();

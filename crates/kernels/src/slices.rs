@@ -38,6 +38,19 @@ pub fn add_scaled(y: &mut [f32], scale: f32, x: &[f32]) {
     }))
 }
 
+/// Asks for `values` to be brought into the cache, without waiting for them.
+#[inline]
+pub fn prefetch(values: &[f32]) {
+    for _line in values.chunks(16) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has the instruction, and it is only a hint.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(_line.as_ptr().cast())
+        }
+    }
+}
+
 /// The position of the first NaN or infinity.
 pub fn first_non_finite(values: &[f32]) -> Option<usize> {
     // Without an early exit the compiler vectorises the common case.

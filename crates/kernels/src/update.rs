@@ -32,6 +32,7 @@ pub enum Update {
 
 impl Update {
     /// Moves `weights` along `grads`. `state` holds the rule's buffers one after the other.
+    #[inline]
     pub fn apply(&self, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
         assert_eq!(weights.len(), grads.len());
         let (first, second) = state.split_at_mut(weights.len());

@@ -11,13 +11,18 @@ impl Buffer {
     /// Makes it `len` long, with unspecified contents.
     #[inline]
     pub fn resized(&mut self, len: usize) -> &mut [f32] {
-        const LINE: usize = 64;
         if self.used.start + len > self.memory.len() {
-            self.memory = vec![0.; len + LINE / size_of::<f32>()];
-            self.used.start = self.memory.as_ptr().align_offset(LINE);
+            self.grow(len);
         }
         self.used.end = self.used.start + len;
         self
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        const LINE: usize = 64;
+        self.memory = vec![0.; len + LINE / size_of::<f32>()];
+        self.used.start = self.memory.as_ptr().align_offset(LINE);
     }
 }
 

@@ -158,7 +158,7 @@ impl Step {
     fn apply(&self, opt: &mut dyn Optimizer) -> Result<()> {
         // Optimizers nearly always ask in the layers' order, so each search starts where the last ended.
         let latest = Cell::new(0);
-        opt.engine_mut().step(&|parameter| {
+        opt.engine_mut().step(|parameter| {
             for _ in &self.stages {
                 if let Some(gradient) = self.stages[latest.get()].gradient(parameter) {
                     return Some(Gradient::Slice(gradient));

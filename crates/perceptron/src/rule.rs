@@ -109,6 +109,8 @@ impl<'a> Lesson<'a> {
             }
             let mut mistakes = 0;
             for (seen, &row) in order.iter().enumerate() {
+                // Waiting for memory takes longer than the arithmetic.
+                order.get(seen + 2).inspect(|&&ahead| tealight_kernels::prefetch(sample(ahead)));
                 let (x, row) = (sample(row), row as usize);
                 let Some(guess) = planes.classify(x) else { return explain(x, row) };
                 let right = self.classes[row];

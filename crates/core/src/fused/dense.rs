@@ -87,10 +87,11 @@ impl Dense {
     ) -> Result<(Gradient, Gradient, Gradient)> {
         let dy = contiguous(dy)?;
         let dy = Floats::of(&dy)?;
-        let mut dz = Cow::Borrowed(&*dy);
-        if self.relu {
-            tealight_kernels::Activation::Relu.backward(&Floats::of(y)?, dz.to_mut());
-        }
+        let gate = |(&y, &dy): (&f32, &f32)| if y <= 0. { 0. } else { dy };
+        let dz: Cow<[f32]> = match self.relu {
+            true => Floats::of(y)?.iter().zip(&*dy).map(gate).collect(),
+            false => Cow::Borrowed(&dy),
+        };
         let rows = dz.len() / self.outputs;
         let (xs, ws, dzs) =
             (Floats::of(x)?, Floats::of(weight)?, Matrix::new(&dz, rows, self.outputs));

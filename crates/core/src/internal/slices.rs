@@ -25,20 +25,22 @@ pub struct Floats<'a> {
 
 impl<'a> Floats<'a> {
     /// Borrows the tensor's storage.
-    #[inline]
+    #[inline(always)]
     pub fn of(tensor: &'a Tensor) -> Result<Self> {
         let (storage, layout) = tensor.storage_and_layout();
         match (&*storage, layout.contiguous_offsets()) {
             (Storage::Cpu(CpuStorage::F32(_)), Some((start, end))) => {
                 Ok(Self { storage, range: start..end })
             }
-            _ => bail!(
-                "expected contiguous f32 numbers on the CPU, but got {:?} on {:?}",
-                tensor.dtype(),
-                tensor.device()
-            ),
+            _ => Err(not_floats(tensor)),
         }
     }
+}
+
+#[cold]
+fn not_floats(tensor: &Tensor) -> crate::Error {
+    let (dtype, device) = (tensor.dtype(), tensor.device());
+    error!("expected contiguous f32 numbers on the CPU, but got {dtype:?} on {device:?}")
 }
 
 impl Deref for Floats<'_> {

@@ -30,8 +30,9 @@ pub(super) struct Group {
     /// The rule's settings as of the last edit, and what is wrong with them.
     pub settings: Vec<(&'static str, f64)>,
     pub fault: Option<String>,
-    /// The kernel for the latest step, which the group's parameters nearly always share.
-    kernel: Option<(Step, Option<Update>)>,
+    /// The latest step and its kernel, which the group's parameters nearly always share.
+    latest: Option<Step>,
+    kernel: Option<Update>,
 }
 
 pub(super) struct Slot {
@@ -73,6 +74,7 @@ impl Engine {
             slots,
             settings: Vec::new(),
             fault: None,
+            latest: None,
             kernel: None,
         };
         group.edit(|_| {});
@@ -95,7 +97,7 @@ impl Engine {
     /// Updates every trainable parameter with the gradient that `gradient_of` finds for it.
     pub fn step<'a>(
         &mut self,
-        gradient_of: &dyn Fn(&Parameter) -> Option<Gradient<'a>>,
+        gradient_of: impl Fn(&Parameter) -> Option<Gradient<'a>>,
     ) -> Result<()> {
         // Whatever can fail comes first: the checks, and the updates that run on plain operations.
         let (mut missing, mut planned) = (Vec::new(), Vec::new());
@@ -109,7 +111,7 @@ impl Engine {
                     _ if parameter.is_frozen() => {}
                     None if group.allow_unused => {}
                     None => missing.push(parameter.name().to_owned()),
-                    Some(gradient) => planned.extend(group.plan(index, gradient)?),
+                    Some(gradient) => group.plan(index, gradient, &mut planned)?,
                 }
             }
         }
@@ -127,9 +129,9 @@ impl Engine {
                 else {
                     continue;
                 };
-                let (kernel, slot) = (group.kernel(index), &mut group.slots[index]);
-                if let Some(kernel) = kernel {
-                    slot.run(&kernel, gradient)?;
+                let (in_place, slot) = (group.find_kernel(index), &mut group.slots[index]);
+                if let (true, Some(kernel)) = (in_place, &group.kernel) {
+                    slot.run(kernel, gradient)?;
                 } else if let Some((weight, state)) = planned.next() {
                     slot.parameter.set(&weight)?;
                     slot.state = state;
@@ -150,7 +152,7 @@ impl Group {
         let sane =
             self.settings.iter().try_for_each(|&(name, value)| check::non_negative(name, value));
         self.fault = sane.and_then(|()| self.rule.check()).err().map(|fault| fault.to_string());
-        self.kernel = None;
+        self.latest = None;
     }
 
     /// Gives each setting the value that `value_of` has for it, if any.
@@ -166,18 +168,24 @@ impl Group {
         Step { lr: self.lr, count: self.slots[index].steps + 1 }
     }
 
+    /// Brings `kernel` up to a parameter's next step, and tells whether it can take that step.
     #[inline]
-    fn kernel(&mut self, index: usize) -> Option<Update> {
+    fn find_kernel(&mut self, index: usize) -> bool {
         let step = self.next_step(index);
-        if self.kernel.is_none_or(|(cached, _)| cached != step) {
-            self.kernel = Some((step, self.rule.kernel(step)));
+        if self.latest.replace(step) != Some(step) {
+            self.kernel = self.rule.kernel(step);
         }
-        self.kernel?.1.filter(|_| fits_kernels(self.slots[index].parameter.var()))
+        self.kernel.is_some() && fits_kernels(self.slots[index].parameter.var())
     }
 
-    /// Checks a gradient and, unless a kernel will do it in place, computes the new weight and state.
+    /// Checks a gradient and, unless a kernel will work in place, adds the new weight and state to `planned`.
     #[inline]
-    fn plan(&mut self, index: usize, gradient: Gradient) -> Result<Option<(Tensor, Tensor)>> {
+    fn plan(
+        &mut self,
+        index: usize,
+        gradient: Gradient,
+        planned: &mut Vec<(Tensor, Tensor)>,
+    ) -> Result<()> {
         let Slot { parameter, state, .. } = &mut self.slots[index];
         let weight = parameter.var();
         if let Gradient::Tensor(grad) = gradient {
@@ -188,12 +196,11 @@ impl Group {
         if state.dtype() != weight.dtype() || !state.device().same_device(weight.device()) {
             *state = state.to_dtype(weight.dtype())?.to_device(weight.device())?;
         }
-        match self.kernel(index) {
-            Some(_) => Ok(None),
-            None => {
-                self.slots[index].computed(&*self.rule, self.next_step(index), gradient).map(Some)
-            }
+        if !self.find_kernel(index) {
+            let step = self.next_step(index);
+            planned.push(self.slots[index].computed(&*self.rule, step, gradient)?);
         }
+        Ok(())
     }
 }
 

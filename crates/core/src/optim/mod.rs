@@ -46,7 +46,7 @@ pub trait Optimizer: Send + Sync {
     /// Parameters change in place, so a step between a forward pass and its `backward` gives wrong
     /// gradients, and nothing detects it.
     fn step(&mut self, grads: &GradStore) -> Result<()> {
-        self.engine_mut().step(&|parameter| parameter.grad(grads).map(Gradient::Tensor))
+        self.engine_mut().step(|parameter| parameter.grad(grads).map(Gradient::Tensor))
     }
 
     /// The first group's learning rate.

@@ -111,17 +111,15 @@ struct Product<'a> {
 // SAFETY: `c` is borrowed exclusively for the product, and threads write disjoint parts of it.
 unsafe impl Sync for Product<'_> {}
 
+#[inline(always)]
 pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
     let (m, n) = (a.rows, b.cols);
     assert!(a.cols == b.rows && Some(c.len()) == m.checked_mul(n));
     assert!([0, n].contains(&epilogue.bias.len()) && [0, c.len()].contains(&epilogue.gate.len()));
-    let parts = threads::parts_for(c.len().saturating_mul(a.cols), LEAST_PART);
-    let product = &Product { a, b, c: c.as_mut_ptr(), epilogue };
-    // Each part packs all of the operand that is not cut, so the cut goes through the larger one.
-    match parts {
+    let product = Product { a, b, c: c.as_mut_ptr(), epilogue };
+    match threads::parts_for(c.len().saturating_mul(a.cols), LEAST_PART) {
         1 => product.part(0..m, 0..n),
-        _ if n > m => share(n, parts, 64, |cols| product.part(0..m, cols)),
-        _ => share(m, parts, ROWS, |rows| product.part(rows, 0..n)),
+        parts => product.in_parts(parts),
     }
 }
 
@@ -141,6 +139,16 @@ fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
 }
 
 impl Product<'_> {
+    /// Each part packs all of the operand that is not cut, so the cut goes through the larger one.
+    fn in_parts(&self, parts: usize) {
+        let (m, n) = (self.a.rows, self.b.cols);
+        if n > m {
+            share(n, parts, 64, |cols| self.part(0..m, cols))
+        } else {
+            share(m, parts, ROWS, |rows| self.part(rows, 0..n))
+        }
+    }
+
     fn part(&self, rows: Range<usize>, cols: Range<usize>) {
         Scratch::with(|scratch| dispatch!(simd => self.blocks(simd, rows, cols, scratch)))
     }

@@ -34,7 +34,7 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    #[inline]
+    #[inline(always)]
     pub fn with(work: impl FnOnce(&mut Self)) {
         thread_local! {
             static SCRATCH: RefCell<Scratch> =
@@ -97,6 +97,14 @@ impl Room {
         if step <= LINE || a.cols * step <= SMALL {
             return Strips { first: Strip { start: a.data.as_ptr(), step, across }, packed: None };
         }
+        let start = self.pack_strips(a);
+        Strips { first: Strip { start, step: ROWS, across: 1 }, packed: Some(a.cols * ROWS) }
+    }
+
+    /// Packing is kept out of line, so that a small product does not pay for setting it up.
+    #[inline(never)]
+    fn pack_strips(&mut self, a: Matrix) -> *const f32 {
+        let (across, step) = a.strides;
         assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
         let distance = a.cols * ROWS;
         let packed = self.reserve(a.rows.div_ceil(ROWS) * distance);
@@ -115,7 +123,7 @@ impl Room {
                 }
             }
         }
-        Strips { first: Strip { start: packed, step: ROWS, across: 1 }, packed: Some(distance) }
+        packed
     }
 
     /// `b` with rows that can be read as whole vectors. It stays in place if it can, and is small
@@ -131,77 +139,88 @@ impl Room {
         let width = S::PANEL.min(b.cols.next_multiple_of(S::LANES));
         let distance = b.rows * width;
         let packed = self.reserve(b.cols.div_ceil(S::PANEL) * distance);
-        let square = {
-            #[inline(always)]
-            |rows: Range<usize>, cols: Range<usize>| {
-                let place = cols.start / S::PANEL * distance + cols.start % S::PANEL;
-                // SAFETY: the assertion covers the reads, and a panel has `b.rows` rows of `width`.
-                unsafe {
-                    let from = b.data.as_ptr().add(rows.start * step + cols.start * across);
-                    let to = packed.add(place + rows.start * width);
-                    // Constant sizes take every branch out of the usual case.
-                    match (rows.len(), cols.len()) {
-                        size if size == (S::LANES, S::LANES) => {
-                            copy_square(simd, from, b.strides, (S::LANES, S::LANES), to, width)
-                        }
-                        size => copy_square(simd, from, b.strides, size, to, width),
-                    }
-                }
-            }
-        };
-        // The squares go in the order that `b` is stored in.
-        let (outer, inner) = if across == 1 { (b.rows, b.cols) } else { (b.cols, b.rows) };
-        for i in pieces(0..outer, S::LANES) {
-            for j in pieces(0..inner, S::LANES) {
-                if across == 1 { square(i.clone(), j) } else { square(j, i.clone()) }
+        // SAFETY: the assertion covers the reads, and there is room for every panel.
+        unsafe {
+            match across {
+                1 => pack_panels::<S, false>(simd, &b, packed, width),
+                _ => pack_panels::<S, true>(simd, &b, packed, width),
             }
         }
         Panels { start: packed, step: width, distance }
     }
 }
 
-/// Copies up to a vector's worth of rows and columns, stored either way round, as whole vectors.
+/// Copies `b` square by square, in the order that it is stored in.
 ///
 /// # Safety
-/// `from` holds `rows` by `cols` at these strides, and `to` has room for `rows` vectors, `stride` apart.
+/// All of `b` is within its slice, and `packed` has room for its panels: `b.rows` rows of `width` each.
+#[inline(never)]
+unsafe fn pack_panels<S: Isa, const TRANSPOSED: bool>(
+    simd: S,
+    b: &Matrix,
+    packed: *mut f32,
+    width: usize,
+) {
+    let stride = if TRANSPOSED { b.strides.1 } else { b.strides.0 };
+    let (lines, length) = if TRANSPOSED { (b.cols, b.rows) } else { (b.rows, b.cols) };
+    simd.enter(
+        #[inline(always)]
+        move || {
+            for i in pieces(0..lines, S::LANES) {
+                for j in pieces(0..length, S::LANES) {
+                    let (row, col) =
+                        if TRANSPOSED { (j.start, i.start) } else { (i.start, j.start) };
+                    let place = (col / S::PANEL * b.rows + row) * width + col % S::PANEL;
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        let from = (b.data.as_ptr().add(i.start * stride + j.start), stride);
+                        let (to, whole) = ((packed.add(place), width), (S::LANES, S::LANES));
+                        // Constant sizes take every branch out of the usual case.
+                        match (i.len(), j.len()) {
+                            size if size == whole => {
+                                copy_square::<S, TRANSPOSED>(simd, from, whole, to)
+                            }
+                            size => copy_square::<S, TRANSPOSED>(simd, from, size, to),
+                        }
+                    }
+                }
+            }
+        },
+    )
+}
+
+/// Copies up to a vector's worth of `lines`, each of up to a vector's `length`, as whole vectors.
+///
+/// # Safety
+/// `from` holds those lines and `to` has room for the vectors. Each comes with its stride.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
-unsafe fn copy_square<S: Isa>(
+unsafe fn copy_square<S: Isa, const TRANSPOSED: bool>(
     simd: S,
-    from: *const f32,
-    (step, across): (usize, usize),
-    (rows, cols): (usize, usize),
-    to: *mut f32,
-    stride: usize,
+    from: (*const f32, usize),
+    (lines, length): (usize, usize),
+    to: (*mut f32, usize),
 ) {
     let zero = Vector::splat(simd, 0.);
-    // SAFETY: the caller's promise.
-    unsafe {
-        if across == 1 {
-            for row in 0..rows {
-                Vector::read(simd, from.add(row * step), cols)
-                    .write(to.add(row * stride), S::LANES);
-            }
-            return;
+    let mut vectors = [zero.lanes; 16];
+    for line in 0..S::LANES {
+        if line < lines {
+            // SAFETY: the caller's promise.
+            vectors[line] = unsafe { Vector::read(simd, from.0.add(line * from.1), length).lanes };
         }
-        let mut vectors = [zero.lanes; 16];
-        for col in 0..S::LANES {
-            if col < cols {
-                vectors[col] = Vector::read(simd, from.add(col * across), rows).lanes;
-            }
+    }
+    // A perfect shuffle, repeated once for each bit of the index, swaps row and column.
+    for round in 0..if TRANSPOSED { S::LANES.ilog2() } else { 0 } {
+        let before = vectors;
+        for i in 0..S::LANES / 2 {
+            [vectors[2 * i], vectors[2 * i + 1]] =
+                simd.zip(round, before[i], before[i + S::LANES / 2]);
         }
-        // A perfect shuffle, repeated once for each bit of the index, swaps row and column.
-        for _ in 0..S::LANES.ilog2() {
-            let before = vectors;
-            for i in 0..S::LANES / 2 {
-                [vectors[2 * i], vectors[2 * i + 1]] =
-                    simd.zip(before[i], before[i + S::LANES / 2]);
-            }
-        }
-        for row in 0..S::LANES {
-            if row < rows {
-                zero.with(vectors[row]).write(to.add(row * stride), S::LANES)
-            }
+    }
+    for row in 0..S::LANES {
+        if row < if TRANSPOSED { length } else { lines } {
+            // SAFETY: the caller's promise.
+            unsafe { zero.with(vectors[row]).write(to.0.add(row * to.1), S::LANES) }
         }
     }
 }

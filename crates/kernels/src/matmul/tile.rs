@@ -36,37 +36,44 @@ impl Tiles {
     /// Every pointer is valid for the extent that its field states, and `rows` is from 1 to [`ROWS`].
     #[inline(always)]
     pub unsafe fn run<S: Isa>(&self, simd: S) {
-        let vectors = self.cols.div_ceil(S::LANES);
-        let whole = self.cols.min(vectors / S::TILE_VECTORS * S::PANEL);
-        // SAFETY: the caller's promise. Whole panels come first, and then the vectors left over.
+        let whole = self.cols / S::PANEL * S::PANEL;
+        // SAFETY: the caller's promise. Whole panels come first, and then the columns left over.
         unsafe {
             match S::TILE_VECTORS {
                 _ if whole == 0 => {}
-                4 => self.with_vectors::<S, 4>(simd, 0..whole),
-                _ => self.with_vectors::<S, 2>(simd, 0..whole),
+                4 => self.with_vectors::<S, 4, true>(simd, 0..whole),
+                _ => self.with_vectors::<S, 2, true>(simd, 0..whole),
             }
-            match vectors % S::TILE_VECTORS {
-                1 => self.with_vectors::<S, 1>(simd, whole..self.cols),
-                2 => self.with_vectors::<S, 2>(simd, whole..self.cols),
-                3 => self.with_vectors::<S, 3>(simd, whole..self.cols),
+            match (self.cols % S::PANEL).div_ceil(S::LANES) {
+                1 => self.with_vectors::<S, 1, false>(simd, whole..self.cols),
+                2 => self.with_vectors::<S, 2, false>(simd, whole..self.cols),
+                3 => self.with_vectors::<S, 3, false>(simd, whole..self.cols),
+                4 => self.with_vectors::<S, 4, false>(simd, whole..self.cols),
                 _ => {}
             }
         }
     }
 
     /// # Safety
-    /// As for [`run`](Self::run), and `cols` starts a panel and ends in the last of a tile's `V` vectors.
+    /// As for [`run`](Self::run). `cols` is `WHOLE` panels, or else the start of one that ends in
+    /// the last of `V` vectors.
     #[inline(always)]
-    unsafe fn with_vectors<S: Isa, const V: usize>(&self, simd: S, cols: Range<usize>) {
+    unsafe fn with_vectors<S: Isa, const V: usize, const WHOLE: bool>(
+        &self,
+        simd: S,
+        cols: Range<usize>,
+    ) {
         // SAFETY: the caller's promise.
         unsafe {
             match self.rows {
-                1 => self.sum::<S, 1, V>(simd, cols),
-                2 => self.sum::<S, 2, V>(simd, cols),
-                3 => self.sum::<S, 3, V>(simd, cols),
-                4 => self.sum::<S, 4, V>(simd, cols),
-                5 => self.sum::<S, 5, V>(simd, cols),
-                _ => self.sum::<S, ROWS, V>(simd, cols),
+                // Spares the compiler the shapes that this instruction set never takes.
+                _ if const { V > S::TILE_VECTORS } => {}
+                1 => self.sum::<S, 1, V, WHOLE>(simd, cols),
+                2 => self.sum::<S, 2, V, WHOLE>(simd, cols),
+                3 => self.sum::<S, 3, V, WHOLE>(simd, cols),
+                4 => self.sum::<S, 4, V, WHOLE>(simd, cols),
+                5 => self.sum::<S, 5, V, WHOLE>(simd, cols),
+                _ => self.sum::<S, ROWS, V, WHOLE>(simd, cols),
             }
         }
     }
@@ -76,15 +83,22 @@ impl Tiles {
     /// # Safety
     /// As for [`with_vectors`](Self::with_vectors), and `R` is `rows`.
     #[inline(never)]
-    unsafe fn sum<S: Isa, const R: usize, const V: usize>(&self, simd: S, cols: Range<usize>) {
+    unsafe fn sum<S: Isa, const R: usize, const V: usize, const WHOLE: bool>(
+        &self,
+        simd: S,
+        cols: Range<usize>,
+    ) {
         simd.enter(
             #[inline(always)]
             move || {
-                let mut left = cols.start;
-                while left < cols.end {
+                let (mut left, width) = (cols.start, if WHOLE { S::PANEL } else { cols.len() });
+                loop {
                     // SAFETY: the caller's promise.
-                    unsafe { self.tile::<S, R, V>(simd, left, cols.end - left) };
-                    left += S::PANEL;
+                    unsafe { self.tile::<S, R, V>(simd, left, width) };
+                    left += width;
+                    if !WHOLE || left == cols.end {
+                        break;
+                    }
                 }
             },
         )
