@@ -86,7 +86,7 @@ fn dense_layers_of_awkward_sizes() {
 #[test]
 fn dense_layers_that_are_blocked_packed_and_shared() {
     check_dense(
-        &[(13, 521, 263), (523, 67, 71), (3, 1031, 5), (1, 64, 64), (131, 128, 128)],
+        &[(13, 521, 263), (523, 67, 71), (3, 1031, 5), (1, 64, 64), (1, 336, 5), (131, 128, 128)],
         |_| {},
     );
 }

@@ -37,12 +37,19 @@ impl Tiles {
     #[inline(always)]
     pub unsafe fn run<S: Isa>(&self, simd: S) {
         let whole = self.cols / S::PANEL * S::PANEL;
-        // SAFETY: the caller's promise. Whole panels come first, and then the columns left over.
+        // One row has too few sums to keep the processor busy, unless it crosses several panels,
+        // which it can where they lie side by side.
+        let alone = self.rows == 1 && self.b.distance == S::PANEL;
+        let long = if alone { whole / (8 * S::LANES) * 8 * S::LANES } else { 0 };
+        // SAFETY: the caller's promise. Whole tiles come first, and then the columns left over.
         unsafe {
+            if long > 0 {
+                self.sum::<S, 1, 8, true>(simd, 0..long)
+            }
             match S::TILE_VECTORS {
-                _ if whole == 0 => {}
-                4 => self.with_vectors::<S, 4, true>(simd, 0..whole),
-                _ => self.with_vectors::<S, 2, true>(simd, 0..whole),
+                _ if whole == long => {}
+                4 => self.with_vectors::<S, 4, true>(simd, long..whole),
+                _ => self.with_vectors::<S, 2, true>(simd, long..whole),
             }
             match (self.cols % S::PANEL).div_ceil(S::LANES) {
                 1 => self.with_vectors::<S, 1, false>(simd, whole..self.cols),
@@ -55,8 +62,8 @@ impl Tiles {
     }
 
     /// # Safety
-    /// As for [`run`](Self::run). `cols` is `WHOLE` panels, or else the start of one that ends in
-    /// the last of `V` vectors.
+    /// As for [`run`](Self::run). `cols` starts a panel, and is `WHOLE` tiles of `V` vectors or
+    /// else ends in the last vector of one.
     #[inline(always)]
     unsafe fn with_vectors<S: Isa, const V: usize, const WHOLE: bool>(
         &self,
@@ -91,7 +98,7 @@ impl Tiles {
         simd.enter(
             #[inline(always)]
             move || {
-                let (mut left, width) = (cols.start, if WHOLE { S::PANEL } else { cols.len() });
+                let (mut left, width) = (cols.start, if WHOLE { V * S::LANES } else { cols.len() });
                 loop {
                     // SAFETY: the caller's promise.
                     unsafe { self.tile::<S, R, V>(simd, left, width) };
