@@ -33,7 +33,7 @@ pub(crate) struct Quantity {
 
 impl Encoder {
     /// Fits an encoder to these `rows` alone.
-    pub fn fit(values: &Values, rows: &[usize], target: &Target, with_thresholds: bool) -> Self {
+    pub fn fit(values: &Values, rows: &[usize], target: &Target, most_cuts: usize) -> Self {
         match values {
             Values::Quantities { scale, convention, rows: values } => {
                 let mut samples: Vec<_> =
@@ -53,11 +53,7 @@ impl Encoder {
                     centre: quantile(0.5),
                     spread: spreads.into_iter().find(|spread| spread.is_normal()).unwrap_or(1.),
                     flags_missing: samples.len() < rows.len(),
-                    thresholds: if with_thresholds {
-                        thresholds(&samples, target.classes.len())
-                    } else {
-                        Vec::new()
-                    },
+                    thresholds: thresholds(&samples, target.classes.len(), most_cuts),
                 })
             }
             Values::Categories { keys, rows: places, .. } => {

@@ -11,10 +11,12 @@ use tealight_perceptron::{Averaged, Multiclass};
 pub(crate) const NETWORKS: usize = 3;
 pub(crate) const HIDDEN: [usize; 2] = [128, 128];
 const MOST_EPOCHS: usize = 500;
-const DROPOUT: f64 = 0.2;
+const DROPOUT: f64 = 0.35;
 const LR: f64 = 2e-3;
 /// Counted in steps, because an epoch of a small table is too short to show a trend.
-const PATIENCE: usize = 300;
+const PATIENCE: usize = 600;
+/// About how many rows a network sees after its score is taken. Many more would overfit unseen.
+const FINISHING_ROWS: usize = 40_000;
 
 /// Encoded rows and their targets.
 pub(crate) struct Examples {
@@ -71,21 +73,13 @@ pub(crate) fn network(
     mut report: impl FnMut(usize, f32),
 ) -> Result<(Mlp, History)> {
     let rows = training.x.dim(0)?;
-    let batch_size = (rows / 32).clamp(16, 128);
-    let loss =
-        if let Outputs::Classes(_) = design.outputs { Loss::CrossEntropy } else { Loss::Mse };
-    // The two share their weights. The saved one has no dropout, which would shift its keys.
+    let settings = settings(design, rows, MOST_EPOCHS);
     let net = Mlp::new(&design.widths(), Activation::Relu)?;
-    let learner = net.clone().dropout(DROPOUT)?;
-    let mut opt = optim::AdamW::new(net.parameters(), LR)?;
-
-    let patience = PATIENCE.div_ceil(rows.div_ceil(batch_size)).max(3);
+    let (learner, mut opt) = learner(&net)?;
+    let patience = PATIENCE.div_ceil(rows.div_ceil(settings.batch_size)).max(3);
     let mut stopping = EarlyStopping::new(&net, patience)?;
-    // Smaller steps get two tries before training stops.
-    let mut schedule = optim::Scheduler::on_plateau(&mut opt, 0.3, (patience - 1) / 3)?;
-    let settings = Training { loss, epochs: MOST_EPOCHS, batch_size, ..Training::default() };
     learner.fit(&training.x, &training.y, &mut opt, &settings, |epoch| {
-        let held_out = validation.mean_of(&net, |outputs, target| match loss {
+        let held_out = validation.mean_of(&net, |outputs, target| match settings.loss {
             Loss::Mse => (outputs[0] - target).powi(2),
             _ => {
                 softmax(outputs);
@@ -96,9 +90,30 @@ pub(crate) fn network(
         if stopping.is_done(&net, epoch.loss, held_out)? {
             epoch.stop();
         }
-        schedule.step_on(epoch.optimizer, held_out.into())
+        Ok(())
     })?;
     stopping.restore(net)
+}
+
+/// A short run on `all` the rows with ever smaller steps, so that the held-out ones are not wasted.
+pub(crate) fn finish(design: &Design, net: &Mlp, all: &Examples) -> Result<()> {
+    let rows = all.x.dim(0)?;
+    let settings = settings(design, rows, (FINISHING_ROWS / rows).clamp(2, 50));
+    let (learner, mut opt) = learner(net)?;
+    let mut schedule = optim::Scheduler::cosine(&mut opt, settings.epochs, 0.)?;
+    learner.fit(&all.x, &all.y, &mut opt, &settings, |epoch| schedule.step(epoch.optimizer))?;
+    Ok(())
+}
+
+fn settings(design: &Design, rows: usize, epochs: usize) -> Training {
+    let loss =
+        if let Outputs::Classes(_) = design.outputs { Loss::CrossEntropy } else { Loss::Mse };
+    Training { loss, epochs, batch_size: (rows / 32).clamp(16, 128), ..Training::default() }
+}
+
+/// `net`'s own weights with dropout, which the saved network lacks since it would shift the keys.
+fn learner(net: &Mlp) -> Result<(Mlp, optim::AdamW)> {
+    Ok((net.clone().dropout(DROPOUT)?, optim::AdamW::new(net.parameters(), LR)?))
 }
 
 /// An averaged perceptron, stored as a network with no hidden layer.
@@ -130,6 +145,14 @@ pub(crate) fn perceptron(
 }
 
 impl Examples {
+    /// The first `rows` and the rest, without a copy.
+    pub fn split_at(&self, rows: usize) -> Result<[Self; 2]> {
+        let part = |start, len| -> Result<Self> {
+            Ok(Self { x: self.x.narrow(0, start, len)?, y: self.y.narrow(0, start, len)? })
+        };
+        Ok([part(0, rows)?, part(rows, self.x.dim(0)? - rows)?])
+    }
+
     /// The mean over the rows of `loss(outputs, target)`.
     fn mean_of(&self, net: &Mlp, loss: impl Fn(&mut [f32], f32) -> f32) -> Result<f32> {
         let targets = self.y.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;

@@ -5,19 +5,27 @@
 
 use std::ops::Range;
 
-const MOST_CUTS: usize = 48;
-/// A cut must remove this many times the impurity that a useless one removes on average.
-const SIGNIFICANCE: f64 = 10.;
 const LEAST_LEAF: usize = 8;
+
+/// The cuts that each of these `columns` may have. A wide table gets fewer, or it would swell.
+pub(crate) fn most_cuts(columns: usize) -> usize {
+    (2048 / columns.max(1)).min(48)
+}
+
+/// A cut must remove this many times the impurity that a useless one removes on average. Few rows
+/// cannot show that a cut is useful, and on them doubtful cuts help more than they harm.
+fn significance(rows: usize) -> f64 {
+    (rows as f64 / 2500.).min(10.)
+}
 
 /// The cuts, in order. Each sample is a value and its target: a class below `classes`, or a number
 /// if there are none.
-pub(crate) fn thresholds(samples: &[(f64, f64)], classes: usize) -> Vec<f64> {
+pub(crate) fn thresholds(samples: &[(f64, f64)], classes: usize, most: usize) -> Vec<f64> {
     debug_assert!(samples.is_sorted_by_key(|sample| sample.0));
     let tree = Tree { samples, classes };
     let mut leaves: Vec<_> = tree.best_cut(0..samples.len()).into_iter().collect();
     let mut cuts = Vec::new();
-    while cuts.len() < MOST_CUTS {
+    while cuts.len() < most {
         leaves.sort_by(|a, b| a.gain.total_cmp(&b.gain));
         let Some(Cut { rows, at, .. }) = leaves.pop() else { break };
         cuts.push(samples[at - 1].0.midpoint(samples[at].0));
@@ -69,7 +77,7 @@ impl Tree<'_> {
         }
         let uncut = right.squared_length / count;
         let (mut best, mut to_beat) =
-            (None, SIGNIFICANCE * (squares - uncut) / count + 1e-9 * squares);
+            (None, significance(self.samples.len()) * (squares - uncut) / count + 1e-9 * squares);
         for (at, pair) in (1..).zip(samples.windows(2)) {
             let (part, amount) = vector(pair[0].1);
             left.add(part, amount);

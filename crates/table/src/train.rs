@@ -1,4 +1,4 @@
-//! From a table to a model: hold rows out, fit the encoders, train, and score.
+//! From a table to a model: hold rows out, fit the encoders, train, score, and finish.
 
 use crate::column::Values;
 use crate::encoder::{Encoder, KEPT_CATEGORIES};
@@ -6,6 +6,7 @@ use crate::evaluate::significant;
 use crate::model::{Answer, Design};
 use crate::recipe::{self, Examples, History};
 use crate::target::Outputs;
+use crate::thresholds::most_cuts;
 use crate::{Model, Table, Task, limits};
 use std::fmt;
 use std::path::Path;
@@ -47,7 +48,8 @@ pub struct Progress {
 pub struct Trained {
     /// The model.
     pub model: Model,
-    /// Its accuracy or RMSE on the held-out rows, which also chose when to stop.
+    /// Its accuracy or RMSE on the held-out rows, which also chose when to stop. Networks go on
+    /// to learn from those rows once this is taken.
     pub score: f64,
     /// The same for always answering the commonest class, or the mean.
     pub baseline: f64,
@@ -68,8 +70,9 @@ impl Table {
             self.target.name
         );
         let (training, validation) = self.split()?;
+        let cuts = if is_mlp { most_cuts(self.inputs.len()) } else { 0 };
         let fit = |(column, values): &(usize, Values)| {
-            (*column, Encoder::fit(values, &training, &self.target, is_mlp))
+            (*column, Encoder::fit(values, &training, &self.target, cuts))
         };
         let design = Design {
             columns: self.names.clone(),
@@ -89,7 +92,8 @@ impl Table {
             limits::INPUTS,
             check::MAX_ELEMENTS
         );
-        let examples = [self.examples(&design, &training)?, self.examples(&design, &validation)?];
+        let all = self.examples(&design, &[&training[..], &validation].concat())?;
+        let examples = all.split_at(training.len())?;
         let (mut networks, mut histories) = (Vec::new(), Vec::new());
         for network in 1..=design.networks {
             let report = |epoch, validation_loss| {
@@ -102,12 +106,16 @@ impl Table {
             networks.push(net);
             histories.push(history);
         }
-        let model = Model::new(design, networks)?;
+        let mut model = Model::new(design, networks.clone())?;
         let answers = model.answer(&examples[1].x.flatten_all()?.to_vec1()?)?;
         let answers = answers.into_iter().map(|answer| match answer.0 {
             Answer::Class { place, .. } => place as f64,
             Answer::Number(number) => number,
         });
+        if is_mlp {
+            networks.iter().try_for_each(|net| recipe::finish(&model.design, net, &all))?;
+            model = Model::new(model.design, networks)?;
+        }
         Ok(Trained {
             score: self.score(&validation, answers),
             baseline: self
