@@ -6,6 +6,7 @@ mod number;
 use serde::{Deserialize, Serialize};
 use tealight_core::Result;
 use tealight_core::internal::bail;
+use unicode_normalization::UnicodeNormalization;
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,9 +113,9 @@ pub(crate) fn is_gap(text: &str) -> bool {
     is_missing(text) || marks.iter().any(|mark| mark.eq_ignore_ascii_case(text))
 }
 
-/// What names are compared by: no letter case, and single spaces.
+/// What names are compared by: no letter case, single spaces, and accents joined to their letters.
 pub(crate) fn fold(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
 }
 
 /// What categories are compared by. `1`, `1.0` and `1,0` are one category.

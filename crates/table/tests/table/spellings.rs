@@ -47,6 +47,15 @@ fn every_dialect_trains_and_predicts_as_the_clean_file_does() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn an_accent_is_the_same_joined_to_its_letter_or_apart() -> Result<()> {
+    let joined = parcels(40).replace("island", "\u{ee}le").replace("region", "r\u{e9}gion");
+    let apart = joined.replace('\u{ee}', "i\u{302}").replace('\u{e9}', "e\u{301}");
+    let model = train(&read(&joined, "service")?, Learner::Mlp)?;
+    assert_eq!(predict(&model, csv(&apart))?, predict(&model, csv(&joined))?);
+    Ok(())
+}
+
 /// The widest margin puts the boundary halfway, which shows the values that were read.
 fn halfway(
     low: &str,
