@@ -38,10 +38,11 @@ pub fn add_scaled(y: &mut [f32], scale: f32, x: &[f32]) {
     }))
 }
 
-/// Asks for `values` to be brought into the cache, without waiting for them.
+/// Asks for the start of `values` to be brought into the cache. The processor's own prefetcher takes
+/// over from there, and asking for all of a long row would only block the loads that are needed now.
 #[inline]
 pub fn prefetch(values: &[f32]) {
-    for _line in values.chunks(16) {
+    for _line in values.chunks(16).take(4) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has the instruction, and it is only a hint.
         unsafe {
