@@ -6,16 +6,13 @@
 use std::ops::Range;
 
 const LEAST_LEAF: usize = 8;
+/// A cut must remove this share of the impurity that all the rows would have if they varied as its
+/// leaf's do. A share, and not a test of significance, so that more rows do not bring more inputs.
+const LEAST_GAIN: f64 = 1. / 2500.;
 
 /// The cuts that each of these `columns` may have. A wide table gets fewer, or it would swell.
 pub(crate) fn most_cuts(columns: usize) -> usize {
     (2048 / columns.max(1)).min(48)
-}
-
-/// A cut must remove this many times the impurity that a useless one removes on average. Few rows
-/// cannot show that a cut is useful, and on them doubtful cuts help more than they harm.
-fn significance(rows: usize) -> f64 {
-    (rows as f64 / 2500.).min(10.)
 }
 
 /// The cuts, in order. Each sample is a value and its target: a class below `classes`, or a number
@@ -76,8 +73,10 @@ impl Tree<'_> {
             squares += amount * amount;
         }
         let uncut = right.squared_length / count;
-        let (mut best, mut to_beat) =
-            (None, significance(self.samples.len()) * (squares - uncut) / count + 1e-9 * squares);
+        let (mut best, mut to_beat) = (
+            None,
+            LEAST_GAIN * self.samples.len() as f64 * (squares - uncut) / count + 1e-9 * squares,
+        );
         for (at, pair) in (1..).zip(samples.windows(2)) {
             let (part, amount) = vector(pair[0].1);
             left.add(part, amount);
