@@ -1,4 +1,4 @@
-use super::{filled, floats};
+use super::{activation::through_relu, filled, floats};
 use crate::internal::{Floats, check, ensure, fits_kernels};
 use crate::{Result, Tensor, nn::Activation};
 use candle_core::{CpuStorage, CustomOp2, CustomOp3, Layout, Module, Shape};
@@ -87,9 +87,8 @@ impl Dense {
     ) -> Result<(Gradient, Gradient, Gradient)> {
         let dy = contiguous(dy)?;
         let dy = Floats::of(&dy)?;
-        let gate = |(&y, &dy): (&f32, &f32)| if y <= 0. { 0. } else { dy };
         let dz: Cow<[f32]> = match self.relu {
-            true => Floats::of(y)?.iter().zip(&*dy).map(gate).collect(),
+            true => through_relu(&Floats::of(y)?, &dy).into(),
             false => Cow::Borrowed(&dy),
         };
         let rows = dz.len() / self.outputs;
