@@ -6,6 +6,8 @@ use crate::vector::{Span, Vector, for_spans};
 
 /// The fewest weights worth a thread: about 10 µs of work.
 const LEAST_PART: usize = 1 << 15;
+/// The fewest weights that repay a separate sweep up to the first cache line.
+const LEAST_ALIGNED: usize = 1 << 9;
 
 /// One step of a rule, with everything that is the same for all weights worked out beforehand.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +49,15 @@ impl Update {
         threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
     }
 
-    fn sweep(&self, weights: &mut [f32], grads: &[f32], state: [&mut [f32]; 2]) {
+    fn sweep(&self, weights: &mut [f32], grads: &[f32], [first, second]: [&mut [f32]; 2]) {
+        // A store across two cache lines costs double, so a long sweep starts on a line's edge.
+        let lead = if weights.len() < LEAST_ALIGNED { 0 } else { first.as_ptr().align_offset(64) };
+        let (second_lead, second) = second.split_at_mut(lead.min(second.len()));
+        if lead > 0 {
+            self.sweep(&mut weights[..lead], &grads[..lead], [&mut first[..lead], second_lead]);
+        }
+        let (weights, grads, state) =
+            (&mut weights[lead..], &grads[lead..], [&mut first[lead..], second]);
         dispatch!(simd => self.sweep_on(simd, weights, grads, state))
     }
 
@@ -86,7 +96,7 @@ impl Update {
                 each_weight!(at, weight, grad => {
                     let grad = weight.mul_add(weight_decay, grad);
                     let mean = average(at, first, rates.0, grad);
-                    let square = average(at, second, rates.1, grad * grad);
+                    let square = average_square(at, second, rates.1, grad);
                     let step = mean / square.sqrt().mul_add(correction, eps);
                     step.mul_add(-step_size, weight * shrink)
                 })
@@ -94,7 +104,7 @@ impl Update {
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
                 each_weight!(at, weight, grad => {
                     let grad = weight.mul_add(weight_decay, grad);
-                    let mut step = grad / (average(at, first, rate, grad * grad).sqrt() + eps);
+                    let mut step = grad / (average_square(at, first, rate, grad).sqrt() + eps);
                     if momentum != 0. {
                         step = accumulate(at, second, momentum, step);
                     }
@@ -111,6 +121,20 @@ fn average<S: Isa>(at: Span<S>, buffer: &mut [f32], rate: f32, value: Vector<S>)
     let old = at.load(buffer);
     let new = (value - old).mul_add(rate, old);
     at.store(buffer, new.flushed());
+    new
+}
+
+/// `buffer += rate * (value² - buffer)`
+#[inline(always)]
+fn average_square<S: Isa>(
+    at: Span<S>,
+    buffer: &mut [f32],
+    rate: f32,
+    value: Vector<S>,
+) -> Vector<S> {
+    let old = at.load(buffer);
+    let new = value.mul_add(value, -old).mul_add(rate, old);
+    at.store(buffer, new.flushed_by(new));
     new
 }
 

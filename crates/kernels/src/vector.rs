@@ -154,7 +154,13 @@ impl<S: Isa> Vector<S> {
     /// more slowly. Doing it by hand leaves the caller's floating-point mode alone.
     #[inline(always)]
     pub fn flushed(self) -> Self {
-        self.except(self.simd.less_than_f32s(self.abs().lanes, self.simd.splat_f32s(1e-32)))
+        self.flushed_by(self.abs())
+    }
+
+    /// The same, where the absolute value is at hand.
+    #[inline(always)]
+    pub fn flushed_by(self, size: Self) -> Self {
+        self.except(self.simd.less_than_f32s(size.lanes, self.simd.splat_f32s(1e-32)))
     }
 
     #[inline(always)]
