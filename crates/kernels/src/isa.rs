@@ -12,12 +12,23 @@ pub(crate) trait Isa: Simd {
     /// The same width in numbers.
     const PANEL: usize = Self::TILE_VECTORS * Self::LANES;
 
+    /// The share of nonzero terms below which a product that skips zeros beats the tiles. It loads
+    /// a vector for each multiply-add, and its eight sums cannot fill more than two units.
+    const SKIP_BELOW: f32;
+
     /// Runs `body` with this instruction set enabled.
     fn enter<T>(self, body: impl FnOnce() -> T) -> T;
 
-    /// One round of a transposition. Any round may interleave the two vectors, as `[a0, b0, a1, b1, ..]`,
-    /// provided that all do.
+    /// One round of a transposition: the two vectors interleaved, as `[a0, b0, a1, b1, ..]`. Another
+    /// shuffle for each `round` will do, if the rounds together have the same effect.
     fn zip(self, round: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
+
+    /// A bit for each lane, set unless it is zero.
+    #[inline(always)]
+    fn nonzero(self, lanes: Self::f32s) -> u64 {
+        let lanes: &[f32] = pulp::bytemuck::cast_slice(std::slice::from_ref(&lanes));
+        lanes.iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane != 0.))
+    }
 
     /// A mask of the first `count` lanes.
     #[inline(always)]
@@ -45,6 +56,7 @@ pub(crate) trait Isa: Simd {
 
 impl Isa for pulp::Scalar {
     const TILE_VECTORS: usize = 2;
+    const SKIP_BELOW: f32 = 0.9;
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {
@@ -60,6 +72,7 @@ impl Isa for pulp::Scalar {
 #[cfg(target_arch = "x86_64")]
 impl Isa for pulp::x86::V4 {
     const TILE_VECTORS: usize = 4;
+    const SKIP_BELOW: f32 = 0.57;
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {
@@ -76,15 +89,27 @@ impl Isa for pulp::x86::V4 {
             pulp::cast(self.avx512f._mm512_permutex2var_ps(a, pulp::cast(HIGH), b)),
         ]
     }
+
+    #[inline(always)]
+    fn nonzero(self, lanes: Self::f32s) -> u64 {
+        (!self.equal_f32s(lanes, self.splat_f32s(0.)).0).into()
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Isa for pulp::x86::V3 {
     const TILE_VECTORS: usize = 2;
+    const SKIP_BELOW: f32 = 0.67;
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {
         self.vectorize(body)
+    }
+
+    #[inline(always)]
+    fn nonzero(self, lanes: Self::f32s) -> u64 {
+        let zeros = self.equal_f32s(lanes, self.splat_f32s(0.));
+        (!(self.avx._mm256_movemask_ps(pulp::cast(zeros)) as u8)).into()
     }
 
     /// AVX interleaves only within each 128-bit half, so the first round exchanges the halves.
@@ -130,6 +155,7 @@ impl Isa for pulp::x86::V3 {
 #[cfg(target_arch = "aarch64")]
 impl Isa for pulp::aarch64::Neon {
     const TILE_VECTORS: usize = 4;
+    const SKIP_BELOW: f32 = 0.3;
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {

@@ -49,11 +49,12 @@ fn table(rows: usize, cols: usize, cell: impl Fn(usize, usize) -> f64) -> Vec<f6
     (0..rows * cols).map(|i| cell(i / cols, i % cols)).collect()
 }
 
-fn check_dense(shapes: &[(usize, usize, usize)], spoil: impl Fn(&mut [f32])) {
+/// `edit` gets the input, the weight and the output's gradient.
+fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3])) {
     for &(n, i, o) in shapes {
-        let (mut x, w, b, dy) =
+        let (mut x, mut w, b, mut dy) =
             (random(n * i, 1), random(o * i, 2), random(o, 3), random(n * o, 4));
-        spoil(&mut x);
+        edit([&mut x, &mut w, &mut dy]);
         let z = table(n, o, |r, c| sum((0..i).map(|k| x[r * i + k] * w[c * i + k]).chain([b[c]])));
         let dx = table(n, i, |r, c| sum((0..o).map(|k| dy[r * o + k] * w[k * i + c])));
         let dw = table(o, i, |r, c| sum((0..n).map(|k| dy[k * o + r] * x[k * i + c])));
@@ -93,30 +94,55 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
 
 #[test]
 fn nan_and_infinity_spread_only_where_they_should() {
-    check_dense(&[(7, 17, 9), (13, 5, 65)], |x| {
+    check_dense(&[(7, 17, 9), (13, 5, 65)], |[x, ..]| {
         [x[3], x[20], x[40]] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY]
+    });
+}
+
+/// Keeps about one number in `one_in`, as ReLU does for two.
+fn thin_out(values: &mut [f32], one_in: u32) {
+    let mut rng = ChaCha8Rng::seed_from_u64(14);
+    values.iter_mut().filter(|_| !rng.random_ratio(1, one_in)).for_each(|value| *value = 0.);
+}
+
+#[test]
+fn dense_layers_with_many_zeros() {
+    // Among them, the last block has each number of vectors at each level.
+    let mut shapes: Vec<_> = (0..16).map(|v| (25, 257 + 9 * v, 24 + v)).collect();
+    shapes.extend([(64, 64, 128), (131, 129, 127), (65, 24, 193)]);
+    for one_in in [2, 9, u32::MAX] {
+        check_dense(&shapes, |[x, _, dy]| [x, dy].into_iter().for_each(|v| thin_out(v, one_in)));
+    }
+}
+
+#[test]
+fn a_skipped_zero_still_turns_infinity_into_nan() {
+    check_dense(&[(70, 128, 128), (33, 123, 125)], |[x, w, dy]| {
+        thin_out(x, 9);
+        thin_out(dy, 9);
+        [x[3], x[3000], dy[700]] = [f32::NAN, f32::INFINITY, f32::NAN];
+        [w[70], w[9000], w[15_374]] = [f32::INFINITY, f32::NAN, f32::NEG_INFINITY];
     });
 }
 
 #[test]
 fn a_row_has_the_same_bits_in_any_batch_and_either_weight_layout() {
-    let (n, i, o) = (70, 600, 90);
-    let (x, w, b) = (random(n * i, 1), random(o * i, 2), random(o, 3));
+    let (n, i, o) = (70, 600, 122);
+    let (mut x, w, b) = (random(n * i, 1), random(o * i, 2), random(o, 3));
     let transposed: Vec<f32> = (0..i * o).map(|at| w[at % o * i + at / o]).collect();
-    at_every_level(|| {
-        let (mut all, mut one) = (vec![0.; n * o], vec![0.; o]);
-        dense::forward(Matrix::new(&x, n, i), Matrix::new(&w, o, i), &b, false, &mut all);
-        for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(23) {
-            dense::forward(
-                Matrix::new(x, 1, i),
-                Matrix::new(&transposed, i, o).t(),
-                &b,
-                false,
-                &mut one,
-            );
-            assert_eq!(one, expected);
-        }
-    });
+    let transposed = Matrix::new(&transposed, i, o).t();
+    // With zeros, the batch skips them and a single row does not.
+    for one_in in [1, 5] {
+        thin_out(&mut x, one_in);
+        at_every_level(|| {
+            let (mut all, mut one) = (vec![0.; n * o], vec![0.; o]);
+            dense::forward(Matrix::new(&x, n, i), Matrix::new(&w, o, i), &b, false, &mut all);
+            for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(23) {
+                dense::forward(Matrix::new(x, 1, i), transposed, &b, false, &mut one);
+                assert_eq!(one, expected);
+            }
+        });
+    }
 }
 
 fn sigmoid(z: f64) -> f64 {

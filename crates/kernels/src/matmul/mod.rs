@@ -2,12 +2,18 @@
 //!
 //! Every element of `c` is one chain of multiply-adds in the order of the shared dimension. So its
 //! bits depend neither on the blocks, nor on the threads, nor on the other rows in the batch.
+//! Where `a` has many zeros, [`sparse`] leaves them out of the same chains.
 
+mod copy;
+mod output;
 mod pack;
+mod sparse;
 mod tile;
 
 use crate::isa::Isa;
 use crate::threads;
+pub(crate) use output::Epilogue;
+use output::Output;
 use pack::{Scratch, Strips};
 use std::ops::Range;
 use tile::{ROWS, Tiles};
@@ -90,16 +96,6 @@ impl Prepared {
     }
 }
 
-/// What happens to a tile while it is still in registers. An empty slice does nothing.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Epilogue<'a> {
-    /// Added to every row.
-    pub bias: &'a [f32],
-    pub relu: bool,
-    /// Shaped like `c`, which becomes zero wherever this is not positive.
-    pub gate: &'a [f32],
-}
-
 /// A whole product, whose sizes have been checked.
 struct Product<'a> {
     a: Matrix<'a>,
@@ -150,7 +146,26 @@ impl Product<'_> {
     }
 
     fn part(&self, rows: Range<usize>, cols: Range<usize>) {
-        Scratch::with(|scratch| dispatch!(simd => self.blocks(simd, rows, cols, scratch)))
+        Scratch::with(|scratch| {
+            dispatch!(simd => match sparse::pays(simd, self.a, cols.len()) {
+                true => self.skipping(simd, rows, cols, scratch),
+                false => self.blocks(simd, rows, cols, scratch),
+            })
+        })
+    }
+
+    /// `c` from row `top` and column `left`, while the terms in `depth` are added to it.
+    #[inline(always)]
+    fn output(&self, top: usize, left: usize, depth: &Range<usize>) -> Output {
+        let (Epilogue { bias, relu, gate }, stride) = (self.epilogue, self.b.cols);
+        let (corner, last) = (top * stride + left, depth.end == self.a.cols);
+        let c = self.c.wrapping_add(corner);
+        let start = match depth.start {
+            0 => (!bias.is_empty()).then(|| (bias[left..].as_ptr(), 0)),
+            _ => Some((c.cast_const(), stride)),
+        };
+        let gate = (last && !gate.is_empty()).then(|| gate[corner..].as_ptr());
+        Output { c, stride, start, relu: last && relu, gate }
     }
 
     #[inline(always)]
@@ -168,34 +183,25 @@ impl Product<'_> {
             if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / S::PANEL * S::PANEL };
         let mut depth = 0..stretch;
         loop {
-            let (first, last) = (depth.start == 0, depth.end == k);
             let a = scratch.a.strips(self.a.block(rows.clone(), depth.clone()));
             for block in pieces(cols.clone(), width) {
                 let b =
                     scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
-                let Epilogue { bias, relu, gate } = self.epilogue;
-                let bias = (first && !bias.is_empty()).then(|| bias[block.clone()].as_ptr());
                 for (index, strip) in Strips::rows(rows.len()).enumerate() {
-                    let corner = (rows.start + strip.start) * n + block.start;
                     let tiles = Tiles {
                         a: a.get(index, strip.start),
                         b,
-                        c: self.c.wrapping_add(corner),
-                        c_stride: n,
+                        output: self.output(rows.start + strip.start, block.start, &depth),
                         rows: strip.len(),
                         cols: block.len(),
                         depth: depth.len(),
-                        resume: !first,
-                        bias,
-                        relu: last && relu,
-                        gate: (last && !gate.is_empty()).then(|| gate[corner..].as_ptr()),
                     };
                     // SAFETY: the tiles lie within this part of `c`, `bias` and `gate`, whose sizes
                     // `matmul` checked, and `pack` gives strips and panels of the sizes they need.
                     unsafe { tiles.run(simd) }
                 }
             }
-            if last {
+            if depth.end == k {
                 return;
             }
             depth = depth.end..k.min(depth.end + stretch);

@@ -1,9 +1,8 @@
 //! Copies of the operands in the order that tiles read them, made only where that pays.
 
 use super::tile::ROWS;
-use super::{Matrix, SMALL, pieces};
+use super::{Matrix, SMALL, copy, pieces};
 use crate::isa::Isa;
-use crate::vector::Vector;
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -31,6 +30,8 @@ pub(super) struct Panels {
 pub(super) struct Scratch {
     pub a: Room,
     pub b: Room,
+    /// For each row of `a`, which of its terms are not zero.
+    pub terms: Vec<u64>,
 }
 
 impl Scratch {
@@ -38,7 +39,7 @@ impl Scratch {
     pub fn with(work: impl FnOnce(&mut Self)) {
         thread_local! {
             static SCRATCH: RefCell<Scratch> =
-                const { RefCell::new(Scratch { a: Room(Vec::new()), b: Room(Vec::new()) }) };
+                const { RefCell::new(Scratch { a: Room(Vec::new()), b: Room(Vec::new()), terms: Vec::new() }) };
         }
         SCRATCH.with_borrow_mut(work)
     }
@@ -135,92 +136,36 @@ impl Room {
         if across == 1 && reach <= b.data.len() && (b.rows * step <= SMALL || rows <= 2 * ROWS) {
             return Panels { start: b.data.as_ptr(), step, distance: S::PANEL };
         }
-        assert!(b.rows == 0 || (b.rows - 1) * step + (b.cols - 1) * across < b.data.len());
         let width = S::PANEL.min(b.cols.next_multiple_of(S::LANES));
-        let distance = b.rows * width;
-        let packed = self.reserve(b.cols.div_ceil(S::PANEL) * distance);
-        // SAFETY: the assertion covers the reads, and there is room for every panel.
+        let start = self.pack(simd, &b, width).0.as_ptr();
+        Panels { start, step: width, distance: b.rows * width }
+    }
+
+    /// `a` with the numbers of each row side by side.
+    #[inline(always)]
+    pub fn rows<'a, S: Isa>(&'a mut self, simd: S, a: Matrix<'a>) -> Matrix<'a> {
+        if a.strides.1 == 1 {
+            return a;
+        }
+        let width = a.cols.next_multiple_of(S::LANES);
+        Matrix { data: self.pack(simd, &a, width).0, strides: (width, 1), ..a }
+    }
+
+    /// Copies `b` into panels of `width` columns, and tells whether all of it is finite.
+    #[inline(always)]
+    pub fn pack<S: Isa>(&mut self, simd: S, b: &Matrix, width: usize) -> (&[f32], bool) {
+        let (step, across) = b.strides;
+        assert!(b.rows == 0 || (b.rows - 1) * step + (b.cols - 1) * across < b.data.len());
+        assert!(width.is_multiple_of(S::LANES) && (width == S::PANEL || b.cols <= width));
+        let len = b.rows * b.cols.next_multiple_of(S::PANEL).max(width);
+        let packed = self.reserve(len);
+        // SAFETY: the assertions cover the reads and the width, and there is room for every panel.
         unsafe {
-            match across {
-                1 => pack_panels::<S, false>(simd, &b, packed, width),
-                _ => pack_panels::<S, true>(simd, &b, packed, width),
-            }
-        }
-        Panels { start: packed, step: width, distance }
-    }
-}
-
-/// Copies `b` square by square, in the order that it is stored in.
-///
-/// # Safety
-/// All of `b` is within its slice, and `packed` has room for its panels: `b.rows` rows of `width` each.
-#[inline(never)]
-unsafe fn pack_panels<S: Isa, const TRANSPOSED: bool>(
-    simd: S,
-    b: &Matrix,
-    packed: *mut f32,
-    width: usize,
-) {
-    let stride = if TRANSPOSED { b.strides.1 } else { b.strides.0 };
-    let (lines, length) = if TRANSPOSED { (b.cols, b.rows) } else { (b.rows, b.cols) };
-    simd.enter(
-        #[inline(always)]
-        move || {
-            for i in pieces(0..lines, S::LANES) {
-                for j in pieces(0..length, S::LANES) {
-                    let (row, col) =
-                        if TRANSPOSED { (j.start, i.start) } else { (i.start, j.start) };
-                    let place = (col / S::PANEL * b.rows + row) * width + col % S::PANEL;
-                    // SAFETY: the caller's promise.
-                    unsafe {
-                        let from = (b.data.as_ptr().add(i.start * stride + j.start), stride);
-                        let (to, whole) = ((packed.add(place), width), (S::LANES, S::LANES));
-                        // Constant sizes take every branch out of the usual case.
-                        match (i.len(), j.len()) {
-                            size if size == whole => {
-                                copy_square::<S, TRANSPOSED>(simd, from, whole, to)
-                            }
-                            size => copy_square::<S, TRANSPOSED>(simd, from, size, to),
-                        }
-                    }
-                }
-            }
-        },
-    )
-}
-
-/// Copies up to a vector's worth of `lines`, each of up to a vector's `length`, as whole vectors.
-///
-/// # Safety
-/// `from` holds those lines and `to` has room for the vectors. Each comes with its stride.
-#[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
-unsafe fn copy_square<S: Isa, const TRANSPOSED: bool>(
-    simd: S,
-    from: (*const f32, usize),
-    (lines, length): (usize, usize),
-    to: (*mut f32, usize),
-) {
-    let zero = Vector::splat(simd, 0.);
-    let mut vectors = [zero.lanes; 16];
-    for line in 0..S::LANES {
-        if line < lines {
-            // SAFETY: the caller's promise.
-            vectors[line] = unsafe { Vector::read(simd, from.0.add(line * from.1), length).lanes };
-        }
-    }
-    // A perfect shuffle, repeated once for each bit of the index, swaps row and column.
-    for round in 0..if TRANSPOSED { S::LANES.ilog2() } else { 0 } {
-        let before = vectors;
-        for i in 0..S::LANES / 2 {
-            [vectors[2 * i], vectors[2 * i + 1]] =
-                simd.zip(round, before[i], before[i + S::LANES / 2]);
-        }
-    }
-    for row in 0..S::LANES {
-        if row < if TRANSPOSED { length } else { lines } {
-            // SAFETY: the caller's promise.
-            unsafe { zero.with(vectors[row]).write(to.0.add(row * to.1), S::LANES) }
+            let finite = match across {
+                1 => copy::to_panels::<S, false>(simd, b, packed, width),
+                _ => copy::to_panels::<S, true>(simd, b, packed, width),
+            };
+            (std::slice::from_raw_parts(packed, len), finite)
         }
     }
 }

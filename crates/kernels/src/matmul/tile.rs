@@ -1,5 +1,6 @@
 //! The innermost loop: a few rows by a few vectors of `c`, summed in registers.
 
+use super::output::{Output, Place};
 use super::pack::{Panels, Strip};
 use crate::isa::Isa;
 use crate::vector::Vector;
@@ -16,19 +17,11 @@ pub(super) struct Tiles {
     pub a: Strip,
     /// `depth` by `cols`, with each row readable up to a whole number of vectors.
     pub b: Panels,
-    /// `rows` by `cols`, with rows `c_stride` apart.
-    pub c: *mut f32,
-    pub c_stride: usize,
+    /// `rows` by `cols`.
+    pub output: Output,
     pub rows: usize,
     pub cols: usize,
     pub depth: usize,
-    /// Whether `c` already holds the sums over an earlier stretch.
-    pub resume: bool,
-    /// `cols` numbers.
-    pub bias: Option<*const f32>,
-    pub relu: bool,
-    /// Laid out like `c`.
-    pub gate: Option<*const f32>,
 }
 
 impl Tiles {
@@ -121,46 +114,30 @@ impl Tiles {
         left: usize,
         width: usize,
     ) {
-        let Self { a, b, c, c_stride, .. } = *self;
-        let offset = |r: usize, v: usize| r * c_stride + left + v * S::LANES;
-        let count = |v: usize| if v + 1 < V { S::LANES } else { width - v * S::LANES };
-        let mut sums = [[Vector::splat(simd, 0.); V]; R];
-        macro_rules! each_sum {
-            ($r:ident, $v:ident => $body:expr) => {
-                for $r in 0..R {
-                    for $v in 0..V {
-                        $body;
-                    }
-                }
-            };
-        }
-
+        let Self { a, b, output, depth, .. } = *self;
+        let panel = b.start.wrapping_add(left / S::PANEL * b.distance);
         // SAFETY: all offsets are within the extents that the caller vouches for.
         unsafe {
-            if self.resume {
-                each_sum!(r, v => sums[r][v] = Vector::read(simd, c.add(offset(r, v)), count(v)));
-            } else if let Some(bias) = self.bias {
-                each_sum!(r, v => sums[r][v] = Vector::read(simd, bias.add(offset(0, v)), count(v)));
-            }
-
-            let panel = b.start.wrapping_add(left / S::PANEL * b.distance);
-            for k in 0..self.depth {
-                let mut row = [Vector::splat(simd, 0.); V];
-                for v in 0..V {
-                    row[v] = Vector::read(simd, panel.add(k * b.step + v * S::LANES), S::LANES);
-                }
-                let column = a.start.add(k * a.step);
-                each_sum!(r, v => sums[r][v] = row[v].mul_add(*column.add(r * a.across), sums[r][v]));
-            }
-
-            if self.relu {
-                each_sum!(r, v => sums[r][v] = sums[r][v].relu());
-            }
-            if let Some(gate) = self.gate {
-                each_sum!(r, v => sums[r][v] = sums[r][v]
-                    .where_positive(Vector::read(simd, gate.add(offset(r, v)), count(v))));
-            }
-            each_sum!(r, v => sums[r][v].write(c.add(offset(r, v)), count(v)));
+            output.with_sums::<S, R, V>(
+                simd,
+                Place { top: 0, left, width },
+                #[inline(always)]
+                |sums| {
+                    for k in 0..depth {
+                        let mut row = [Vector::splat(simd, 0.); V];
+                        for v in 0..V {
+                            row[v] =
+                                Vector::read(simd, panel.add(k * b.step + v * S::LANES), S::LANES);
+                        }
+                        let column = a.start.add(k * a.step);
+                        for r in 0..R {
+                            for v in 0..V {
+                                sums[r][v] = row[v].mul_add(*column.add(r * a.across), sums[r][v]);
+                            }
+                        }
+                    }
+                },
+            )
         }
     }
 }

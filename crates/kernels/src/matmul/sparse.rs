@@ -1,0 +1,191 @@
+//! The product that skips the zeros in `a`, as ReLU leaves about half of its outputs and of their
+//! gradients. A term that is zero changes no sum, so the results are those of the tiles.
+//!
+//! Rows have their zeros in different places, so they go one at a time, and every multiply-add
+//! loads a vector of `b`. That is fast only from the L1 cache, which sets the size of a block.
+
+use super::output::{Output, Place};
+use super::pack::Scratch;
+use super::{Matrix, Product, pieces};
+use crate::isa::Isa;
+use crate::slices::prefetch_from;
+use crate::vector::{Vector, for_spans};
+use std::ops::Range;
+
+/// A row's sums: enough to keep two multiply-add units with a latency of four cycles busy.
+const VECTORS: usize = 8;
+/// One word marks a row's terms, and a block of `b` fills 16 KiB with AVX2 and 32 with AVX-512.
+const DEPTH: usize = u64::BITS as usize;
+/// Fewer rows do not repay the copy of `b`, and fewer terms do not repay the loop over them.
+const LEAST: usize = 24;
+/// How many rows ahead to prefetch: some 300 cycles, which covers a load from the L3 cache.
+const AHEAD: usize = 2;
+
+/// Whether skipping beats the tiles, to judge by a sample of `a`.
+#[inline(always)]
+pub(super) fn pays<S: Isa>(simd: S, a: Matrix, cols: usize) -> bool {
+    // Finding the terms and moving the sums cost as much as this share of the terms.
+    const OVERHEAD: f32 = 0.2;
+    const SAMPLES: usize = 6;
+    if a.rows < LEAST || a.cols < LEAST {
+        return false;
+    }
+    let (mut terms, gap) = (0, (a.rows * a.cols - DEPTH) / (SAMPLES - 1));
+    for sample in 0..SAMPLES {
+        terms += nonzero(simd, &a.data[sample * gap..][..DEPTH]).count_ones();
+    }
+    let share = terms as f32 / (SAMPLES * DEPTH) as f32;
+    // A narrow last block takes nearly as long as a whole one.
+    let padded = cols.next_multiple_of(VECTORS * S::LANES);
+    (share + OVERHEAD) * padded as f32 <= (S::SKIP_BELOW + OVERHEAD) * cols as f32
+}
+
+/// A bit for each of `values`, set unless it is zero.
+#[inline(always)]
+fn nonzero<S: Isa>(simd: S, values: &[f32]) -> u64 {
+    let (mut word, mut shift) = (0, 0);
+    for_spans!(simd, at in values.len() => {
+        word |= simd.nonzero(at.load(values).lanes) << shift;
+        shift += S::LANES;
+    });
+    word
+}
+
+/// Replaces `terms` with a word for each row of `a`, which marks the numbers that are not zero.
+#[inline(never)]
+fn mark<S: Isa>(simd: S, a: Matrix, terms: &mut Vec<u64>) {
+    terms.resize(a.rows, 0);
+    simd.enter(
+        #[inline(always)]
+        move || {
+            for (word, row) in terms.iter_mut().zip(a.data.chunks(a.strides.0)) {
+                // A constant length unrolls the usual case.
+                *word = match a.cols {
+                    DEPTH => nonzero(simd, &row[..DEPTH]),
+                    short => nonzero(simd, &row[..short]),
+                }
+            }
+        },
+    )
+}
+
+impl Product<'_> {
+    #[inline(never)]
+    pub(super) fn skipping<S: Isa>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        scratch: &mut Scratch,
+    ) {
+        for depth in pieces(0..self.a.cols, DEPTH) {
+            let a = scratch.a.rows(simd, self.a.block(rows.clone(), depth.clone()));
+            mark(simd, a, &mut scratch.terms);
+            for block in pieces(cols.clone(), VECTORS * S::LANES) {
+                let b = self.b.block(depth.clone(), block.clone());
+                let (b, finite) = scratch.b.pack(simd, &b, VECTORS * S::LANES);
+                let rows = Rows {
+                    a,
+                    terms: &scratch.terms,
+                    // Zero times infinity or NaN is NaN, so such a block needs every term.
+                    always: if finite { 0 } else { u64::MAX >> (DEPTH - depth.len()) },
+                    b: b.as_ptr(),
+                    output: self.output(rows.start, block.start, &depth),
+                    width: block.len(),
+                };
+                // SAFETY: the block lies within this part of `c`, and `a` and `b` have `depth`.
+                unsafe { rows.run(simd) }
+            }
+        }
+    }
+}
+
+/// The rows of `a` against one block of `b`.
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    /// With the numbers of each row side by side.
+    a: Matrix<'a>,
+    /// For each row, the terms that are not zero.
+    terms: &'a [u64],
+    /// The terms that no row skips.
+    always: u64,
+    /// A row of [`VECTORS`] vectors for each term.
+    b: *const f32,
+    output: Output,
+    width: usize,
+}
+
+impl Rows<'_> {
+    /// # Safety
+    /// `a` and `b` hold every term that is marked, and `output` has `width` columns for each row.
+    #[inline(always)]
+    unsafe fn run<S: Isa>(&self, simd: S) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.width.div_ceil(S::LANES) {
+                _ if self.width == VECTORS * S::LANES => self.sum::<S, VECTORS, true>(simd),
+                1 => self.sum::<S, 1, false>(simd),
+                2 => self.sum::<S, 2, false>(simd),
+                3 => self.sum::<S, 3, false>(simd),
+                4 => self.sum::<S, 4, false>(simd),
+                5 => self.sum::<S, 5, false>(simd),
+                6 => self.sum::<S, 6, false>(simd),
+                7 => self.sum::<S, 7, false>(simd),
+                _ => self.sum::<S, VECTORS, false>(simd),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run), and `width` ends in the `V`th vector, at its end if `WHOLE`.
+    #[inline(never)]
+    unsafe fn sum<S: Isa, const V: usize, const WHOLE: bool>(&self, simd: S) {
+        simd.enter(
+            #[inline(always)]
+            move || {
+                let Self { a, terms, always, b, output, width } = *self;
+                let width = if WHOLE { V * S::LANES } else { width };
+                for (top, &marked) in terms.iter().enumerate() {
+                    // The processor does not foresee short runs that lie far apart.
+                    let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
+                    prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
+                    output.prefetch(top + AHEAD, V * S::LANES);
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        output.with_sums::<S, 1, V>(
+                            simd,
+                            Place { top, left: 0, width },
+                            #[inline(always)]
+                            |[sums]| add_terms(simd, marked | always, row, b, sums),
+                        )
+                    }
+                }
+            },
+        )
+    }
+}
+
+/// `sums += row[k] * b[k]`, for each `k` that is marked in `terms`, in order.
+///
+/// # Safety
+/// `row` has a number for each such `k`, and `b` a row of [`VECTORS`] vectors.
+#[inline(always)]
+unsafe fn add_terms<S: Isa>(
+    simd: S,
+    mut terms: u64,
+    row: *const f32,
+    b: *const f32,
+    sums: &mut [Vector<S>],
+) {
+    while terms != 0 {
+        let k = terms.trailing_zeros() as usize;
+        terms &= terms - 1;
+        for (v, sum) in sums.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *sum = unsafe {
+                let values = Vector::read(simd, b.add((k * VECTORS + v) * S::LANES), S::LANES);
+                values.mul_add(*row.add(k), *sum)
+            };
+        }
+    }
+}
