@@ -27,15 +27,17 @@ pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
 pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
     // Few enough rows at a time that they stay in the L1 cache from one column to the next.
     const ROWS: usize = 8;
-    let width = db.len().max(1);
-    db.fill(0.);
-    dispatch!(simd => for rows in dy.chunks(ROWS * width) {
-        for_spans!(simd, at in db.len() => {
+    let width = db.len();
+    if dy.is_empty() {
+        return db.fill(0.);
+    }
+    dispatch!(simd => for (index, rows) in dy.chunks(ROWS * width).enumerate() {
+        for_spans!(simd, at in width => {
             let (mut sum, mut rest) = (Vector::splat(simd, 0.), rows);
             while let Some((row, next)) = rest.split_at_checked(width) {
                 (sum, rest) = (sum + at.load(row), next);
             }
-            at.store(db, at.load(db) + sum);
+            at.store(db, if index == 0 { sum } else { at.load(db) + sum });
         })
     })
 }

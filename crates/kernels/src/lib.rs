@@ -12,6 +12,7 @@
 mod level;
 
 mod activation;
+mod cross_entropy;
 pub mod dense;
 mod dropout;
 mod isa;
@@ -19,6 +20,7 @@ pub mod loss;
 mod math;
 mod matmul;
 mod slices;
+mod square;
 mod threads;
 mod update;
 mod vector;

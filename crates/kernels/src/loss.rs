@@ -1,5 +1,6 @@
 //! Mean losses. Each returns the loss and writes its gradient in the same call.
 
+pub use crate::cross_entropy::cross_entropy;
 use crate::isa::Isa;
 use crate::vector::{Vector, for_spans};
 
@@ -58,45 +59,4 @@ impl Pointwise {
             }
         }
     }
-}
-
-/// The mean cross-entropy of `logits`, a row for each label. Labels are below the row's length.
-pub fn cross_entropy(logits: &[f32], labels: &[u32], grad: &mut [f32]) -> f32 {
-    assert!(logits.len() == grad.len() && logits.len().is_multiple_of(labels.len()));
-    dispatch!(simd => cross_entropy_on(simd, logits, labels, grad))
-}
-
-/// A row's loss is `ln Σ e^(z - max) - (z[label] - max)`, and its gradient `softmax(z) - one_hot`.
-#[inline(always)]
-fn cross_entropy_on<S: Isa>(simd: S, logits: &[f32], labels: &[u32], grad: &mut [f32]) -> f32 {
-    let classes = logits.len() / labels.len();
-    let share = 1. / labels.len() as f32;
-    // A sum of logarithms is the logarithm of a product, which takes one call for many rows.
-    let (mut total, mut product) = (0., 1f64);
-    for (row, &label) in labels.iter().enumerate() {
-        let z = &logits[row * classes..][..classes];
-        let grad = &mut grad[row * classes..][..classes];
-        let max = z.iter().fold(f32::NEG_INFINITY, |max, &z| if z > max { z } else { max });
-        // The last vector stays in a register, and for most rows it is the only one.
-        let (head, tail) = z.split_at((classes - 1) / S::LANES * S::LANES);
-        let (mut sum, mut last) = (Vector::splat(simd, 0.), Vector::splat(simd, 0.));
-        for_spans!(simd, at in head.len() => {
-            let power = (at.load(z) - max).exp();
-            at.store(grad, power);
-            sum = sum + power;
-        });
-        for_spans!(simd, at in tail.len() => last = at.only((at.load(tail) - max).exp()));
-        let sum = (sum + last).sum();
-        let scale = share / sum;
-        for_spans!(simd, at in head.len() => at.store(grad, at.load(grad).flushed() * scale));
-        for_spans!(simd, at in tail.len() => at.store(&mut grad[head.len()..], last.flushed() * scale));
-        grad[label as usize] -= share;
-
-        total -= f64::from(z[label as usize] - max);
-        product *= f64::from(sum);
-        if product > 1e280 {
-            total += std::mem::replace(&mut product, 1.).ln();
-        }
-    }
-    ((total + product.ln()) / labels.len() as f64) as f32
 }

@@ -167,6 +167,11 @@ impl<S: Isa> Vector<S> {
     pub fn sum(self) -> f32 {
         self.simd.reduce_sum_f32s(self.lanes)
     }
+
+    #[inline(always)]
+    pub fn numbers(&self) -> &[f32] {
+        pulp::bytemuck::cast_slice(std::slice::from_ref(&self.lanes))
+    }
 }
 
 /// One vector's worth of positions in a slice, or fewer at its end.

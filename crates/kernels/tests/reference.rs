@@ -219,9 +219,17 @@ fn pointwise_losses_and_their_gradients() {
 #[test]
 fn cross_entropy_and_its_gradient() {
     at_every_level(|| {
-        for (rows, classes, scale) in
-            [(1, 1, 1.), (4, 2, 1.), (7, 17, 5e3), (1031, 5, 0.1), (3, 131, 9.)]
-        {
+        for (rows, classes, scale) in [
+            (1, 1, 1.),
+            (4, 2, 1.),
+            (7, 17, 5e3),
+            (1031, 5, 0.1),
+            (3, 131, 9.),
+            (17, 3, 5e3),
+            (33, 4, 9.),
+            (9, 8, 1.),
+            (19, 16, 9.),
+        ] {
             let mut z: Vec<f32> = random(rows * classes, 8).iter().map(|z| z * scale).collect();
             let labels: Vec<u32> = (0..rows).map(|row| (row * 7 % classes) as u32).collect();
             let log_p = table(rows, classes, |r, c| {

@@ -2,6 +2,7 @@
 
 use super::{Matrix, pieces};
 use crate::isa::Isa;
+use crate::square::Square;
 use crate::vector::Vector;
 
 /// Copies `b` square by square, in the order that it is stored in. Also tells whether all of it is
@@ -54,35 +55,21 @@ pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool>(
 /// # Safety
 /// `from` holds those lines and `to` has room for the vectors. Each comes with its stride.
 #[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
 unsafe fn square<S: Isa, const TRANSPOSED: bool>(
     from: (*const f32, usize),
     (lines, length): (usize, usize),
     to: (*mut f32, usize),
     mut faults: Vector<S>,
 ) -> Vector<S> {
-    let simd = faults.simd;
-    let mut vectors = [simd.splat_f32s(0.); 16];
-    for line in 0..S::LANES {
-        if line < lines {
-            // SAFETY: the caller's promise.
-            let values = unsafe { Vector::read(simd, from.0.add(line * from.1), length) };
-            faults.lanes = simd.or_f32s(faults.lanes, (values * 0.).lanes);
-            vectors[line] = values.lanes;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut square = Square::read(faults.simd, from.0, from.1, (lines, length));
+        for line in square.lines() {
+            faults.lanes = faults.simd.or_f32s(faults.lanes, (*line * 0.).lanes);
         }
-    }
-    // A perfect shuffle, repeated once for each bit of the index, swaps row and column.
-    for round in 0..if TRANSPOSED { S::LANES.ilog2() } else { 0 } {
-        let before = vectors;
-        for i in 0..S::LANES / 2 {
-            [vectors[2 * i], vectors[2 * i + 1]] =
-                simd.zip(round, before[i], before[i + S::LANES / 2]);
-        }
-    }
-    for row in 0..S::LANES {
-        if row < if TRANSPOSED { length } else { lines } {
-            // SAFETY: the caller's promise.
-            unsafe { faults.with(vectors[row]).write(to.0.add(row * to.1), S::LANES) }
+        match TRANSPOSED {
+            true => square.transposed().write(to.0, to.1, (length, S::LANES)),
+            false => square.write(to.0, to.1, (lines, S::LANES)),
         }
     }
     faults

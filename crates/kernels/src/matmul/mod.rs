@@ -7,6 +7,7 @@
 mod copy;
 mod output;
 mod pack;
+mod small;
 mod sparse;
 mod tile;
 
@@ -113,10 +114,7 @@ pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
     assert!(a.cols == b.rows && Some(c.len()) == m.checked_mul(n));
     assert!([0, n].contains(&epilogue.bias.len()) && [0, c.len()].contains(&epilogue.gate.len()));
     let product = Product { a, b, c: c.as_mut_ptr(), epilogue };
-    match threads::parts_for(c.len().saturating_mul(a.cols), LEAST_PART) {
-        1 => product.part(0..m, 0..n),
-        parts => product.in_parts(parts),
-    }
+    product.run()
 }
 
 fn share(len: usize, parts: usize, unit: usize, work: impl Fn(Range<usize>) + Sync) {
@@ -135,10 +133,21 @@ fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
 }
 
 impl Product<'_> {
+    #[inline(never)]
+    fn run(&self) {
+        if !dispatch!(simd => self.in_registers(simd)) {
+            self.in_parts()
+        }
+    }
+
     /// Each part packs all of the operand that is not cut, so the cut goes through the larger one.
-    fn in_parts(&self, parts: usize) {
+    #[inline(never)]
+    fn in_parts(&self) {
         let (m, n) = (self.a.rows, self.b.cols);
-        if n > m {
+        let parts = threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART);
+        if parts == 1 {
+            self.part(0..m, 0..n)
+        } else if n > m {
             share(n, parts, 64, |cols| self.part(0..m, cols))
         } else {
             share(m, parts, ROWS, |rows| self.part(rows, 0..n))

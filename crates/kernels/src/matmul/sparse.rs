@@ -180,12 +180,26 @@ unsafe fn add_terms<S: Isa>(
     while terms != 0 {
         let k = terms.trailing_zeros() as usize;
         terms &= terms - 1;
+        let b = in_register(b.wrapping_add(k * VECTORS * S::LANES));
         for (v, sum) in sums.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
             *sum = unsafe {
-                let values = Vector::read(simd, b.add((k * VECTORS + v) * S::LANES), S::LANES);
+                let values = Vector::read(simd, b.add(v * S::LANES), S::LANES);
                 values.mul_add(*row.add(k), *sum)
             };
         }
     }
+}
+
+/// Keeps the compiler from folding the sum that made `address` into each load. On x86, a
+/// multiply-add whose address has two registers is slower than one with a single register.
+#[inline(always)]
+fn in_register(address: *const f32) -> *const f32 {
+    #[cfg(target_arch = "x86_64")]
+    let address = address.map_addr(|mut bits| {
+        // SAFETY: the template is a comment, so no instruction runs.
+        unsafe { std::arch::asm!("/* {} */", inout(reg) bits, options(pure, nomem, nostack, preserves_flags)) };
+        bits
+    });
+    address
 }

@@ -1,0 +1,65 @@
+//! As many vectors as one has lanes: a piece of a matrix that stays in registers.
+
+use crate::isa::Isa;
+use crate::vector::Vector;
+
+/// Room for the widest instruction set. The compiler drops the vectors that a narrower one leaves unused.
+#[derive(Clone, Copy)]
+pub(crate) struct Square<S: Isa>([Vector<S>; 16]);
+
+impl<S: Isa> Square<S> {
+    /// Reads `lines` of `length` numbers that start `stride` apart. The rest is zero.
+    ///
+    /// # Safety
+    /// `from` holds those lines.
+    #[inline(always)]
+    pub unsafe fn read(
+        simd: S,
+        from: *const f32,
+        stride: usize,
+        (lines, length): (usize, usize),
+    ) -> Self {
+        let mut square = Self([Vector::splat(simd, 0.); 16]);
+        // A loop of constant length unrolls into registers.
+        for (line, vector) in square.lines().iter_mut().enumerate() {
+            if line < lines {
+                // SAFETY: the caller's promise.
+                *vector = unsafe { Vector::read(simd, from.add(line * stride), length) };
+            }
+        }
+        square
+    }
+
+    /// Writes the first `length` lanes of the first `lines`, `stride` apart.
+    ///
+    /// # Safety
+    /// `to` has room for those lines.
+    #[inline(always)]
+    pub unsafe fn write(mut self, to: *mut f32, stride: usize, (lines, length): (usize, usize)) {
+        for (line, vector) in self.lines().iter().enumerate() {
+            if line < lines {
+                // SAFETY: the caller's promise.
+                unsafe { vector.write(to.add(line * stride), length) }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn lines(&mut self) -> &mut [Vector<S>] {
+        &mut self.0[..S::LANES]
+    }
+
+    /// A perfect shuffle, repeated once for each bit of the index, swaps row and column.
+    #[inline(always)]
+    pub fn transposed(mut self) -> Self {
+        for round in 0..S::LANES.ilog2() {
+            let before = self.0;
+            for i in 0..S::LANES / 2 {
+                let (a, b) = (before[i], before[i + S::LANES / 2]);
+                [self.0[2 * i].lanes, self.0[2 * i + 1].lanes] =
+                    a.simd.zip(round, a.lanes, b.lanes);
+            }
+        }
+        self
+    }
+}
