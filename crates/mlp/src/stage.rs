@@ -45,8 +45,8 @@ impl Stage {
 
     /// `y = dropout(f(x Wᵀ + b))`
     pub fn forward(&mut self, x: &[f32], rows: usize) -> Result<()> {
-        let weight = Floats::of(&self.layer.weight)?;
-        let bias = self.layer.bias.as_deref().map(Floats::of).transpose()?;
+        let weight = Floats::of_parameter(&self.layer.weight)?;
+        let bias = self.layer.bias.as_ref().map(Floats::of_parameter).transpose()?;
         let weight = Matrix::new(&weight, self.outputs, self.inputs);
         let (x, bias) = (Matrix::new(x, rows, self.inputs), bias.as_deref().unwrap_or_default());
         let y = self.y.resized(rows * self.outputs);
@@ -78,7 +78,7 @@ impl Stage {
 
     /// The chain rule: the stage below gets `dz W`, through its own dropout and activation.
     pub fn pass_back(&self, below: &mut Self, rows: usize) -> Result<()> {
-        let weight = Floats::of(&self.layer.weight)?;
+        let weight = Floats::of_parameter(&self.layer.weight)?;
         let weight = Matrix::new(&weight, self.outputs, self.inputs);
         let dz = Matrix::new(&self.dz, rows, self.outputs);
         let relu = below.activation == Some(Activation::Relu);

@@ -63,8 +63,7 @@ impl Step {
         if !fits_kernels(x) {
             return self.run_eagerly(x, y, opt);
         }
-        let contiguous = x.contiguous()?;
-        let inputs = Floats::of(&contiguous)?;
+        let Ok(inputs) = Floats::of(x) else { return self.run(&x.contiguous()?, y, opt) };
         self.propagate(&inputs, rows)?;
         let top = &mut self.stages[self.net.layers.len() - 1];
         let loss = self.kernel.evaluate(&top.y, &[rows, self.net.outputs()], y, &mut top.dz)?;

@@ -6,7 +6,7 @@ pub(crate) mod slices;
 pub use crate::checkpoint::atomic::write_atomically;
 pub use crate::checkpoint::file::Checkpoint;
 pub use crate::fused::{KernelLoss, dense};
-pub use crate::optim::engine::Gradient;
+pub use crate::optim::slot::Gradient;
 pub use crate::random::{permutation, with_rng};
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 pub use slices::{Floats, contiguous_f32, fits_kernels};

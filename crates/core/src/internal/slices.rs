@@ -1,7 +1,7 @@
 //! A tensor's numbers as a slice, for the kernels.
 
 use super::{bail, error};
-use crate::{DType, Device, Result, Tensor};
+use crate::{DType, Device, Parameter, Result, Tensor};
 use candle_core::{CpuStorage, InplaceOp1, Layout, Storage, StorageRef};
 use std::cell::Cell;
 use std::ops::{Deref, Range};
@@ -28,11 +28,22 @@ impl<'a> Floats<'a> {
     #[inline(always)]
     pub fn of(tensor: &'a Tensor) -> Result<Self> {
         let (storage, layout) = tensor.storage_and_layout();
-        match (&*storage, layout.contiguous_offsets()) {
-            (Storage::Cpu(CpuStorage::F32(_)), Some((start, end))) => {
-                Ok(Self { storage, range: start..end })
+        match &*storage {
+            Storage::Cpu(CpuStorage::F32(_)) if layout.is_contiguous() => {
+                let start = layout.start_offset();
+                Ok(Self { storage, range: start..start + tensor.elem_count() })
             }
             _ => Err(not_floats(tensor)),
+        }
+    }
+
+    /// The same without the check of the layout, since a parameter has its storage to itself.
+    #[inline(always)]
+    pub fn of_parameter(parameter: &'a Parameter) -> Result<Self> {
+        let (storage, _) = parameter.var().storage_and_layout();
+        match &*storage {
+            Storage::Cpu(CpuStorage::F32(all)) => Ok(Self { range: 0..all.len(), storage }),
+            _ => Err(not_floats(parameter)),
         }
     }
 }
@@ -77,10 +88,10 @@ impl Writable {
 
     /// Lends out the numbers, which are `f32` on the CPU.
     #[inline]
-    pub fn with(&self, write: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<()> {
+    pub fn with(&self, write: impl FnOnce(&mut [f32])) -> Result<()> {
         struct Write<F>(Cell<Option<F>>);
 
-        impl<F: FnOnce(&mut [f32]) -> Result<()>> InplaceOp1 for Write<F> {
+        impl<F: FnOnce(&mut [f32])> InplaceOp1 for Write<F> {
             fn name(&self) -> &'static str {
                 "write"
             }
@@ -91,6 +102,7 @@ impl Writable {
                     (CpuStorage::F32(all), Some(write)) => write(all),
                     _ => bail!("expected f32 numbers to write to"),
                 }
+                Ok(())
             }
         }
 

@@ -1,21 +1,11 @@
 //! What all optimizers share: groups of parameters, their state, and a step that is all or nothing.
 
+use super::slot::{Gradient, Slot};
 use super::{Rule, Step};
-use crate::internal::slices::Writable;
-use crate::internal::{Floats, bail, check, ensure, error, fits_kernels, list};
+use crate::internal::{bail, check, ensure, fits_kernels, list};
 use crate::{Parameter, Result, Tensor};
-use candle_core::TensorId;
 use std::collections::HashSet;
 use tealight_kernels::Update;
-
-/// A parameter's gradient, from the tape or from the compiled step.
-#[derive(Clone, Copy)]
-pub enum Gradient<'a> {
-    /// From the tape.
-    Tensor(&'a Tensor),
-    /// From the compiled step, and as long as the parameter.
-    Slice(&'a [f32]),
-}
 
 /// An optimizer without its rule's type. It has at least one group.
 pub struct Engine {
@@ -30,18 +20,9 @@ pub(super) struct Group {
     /// The rule's settings as of the last edit, and what is wrong with them.
     pub settings: Vec<(&'static str, f64)>,
     pub fault: Option<String>,
-    /// The latest step and its kernel, which the group's parameters nearly always share.
-    latest: Option<Step>,
+    /// The rule's kernel for the `latest` step, which the group's parameters nearly always share.
     kernel: Option<Update>,
-}
-
-pub(super) struct Slot {
-    pub parameter: Parameter,
-    pub steps: u64,
-    /// The rule's tensors, stacked so that a kernel takes one lock for all of them.
-    pub state: Tensor,
-    /// The weight and the state as kernels reach them, kept until either is replaced.
-    writable: Option<(TensorId, TensorId, [Writable; 2])>,
+    latest: Option<Step>,
 }
 
 impl Engine {
@@ -52,20 +33,11 @@ impl Engine {
             "the optimizer got no parameters; pass a module's parameters()"
         );
         let mut seen = HashSet::new();
-        let slot = |parameter: Parameter| {
-            let dims = [&[rule.state().len()], parameter.dims()].concat();
-            Ok(Slot {
-                state: Tensor::zeros(dims, parameter.dtype(), parameter.device())?,
-                steps: 0,
-                writable: None,
-                parameter,
-            })
-        };
         // A tied weight that is listed twice must still move once a step.
         let slots = parameters
             .into_iter()
             .filter(|p| seen.insert(p.id()))
-            .map(slot)
+            .map(|p| Slot::new(p, &*rule))
             .collect::<Result<_>>()?;
         let mut group = Group {
             rule,
@@ -74,8 +46,8 @@ impl Engine {
             slots,
             settings: Vec::new(),
             fault: None,
-            latest: None,
             kernel: None,
+            latest: None,
         };
         group.edit(|_| {});
         Ok(Self { groups: vec![group] })
@@ -105,13 +77,12 @@ impl Engine {
             if let Some(fault) = &group.fault {
                 bail!("{}: {fault}", group.rule.name())
             }
-            for index in 0..group.slots.len() {
-                let parameter = &group.slots[index].parameter;
-                match gradient_of(parameter) {
-                    _ if parameter.is_frozen() => {}
+            for slot in group.slots.iter_mut().filter(|slot| !slot.parameter.is_frozen()) {
+                match gradient_of(&slot.parameter) {
+                    Some(Gradient::Slice(_)) if slot.is_in_place() => {}
+                    Some(gradient) => planned.extend(plan(slot, &*group.rule, group.lr, gradient)?),
                     None if group.allow_unused => {}
-                    None => missing.push(parameter.name().to_owned()),
-                    Some(gradient) => group.plan(index, gradient, &mut planned)?,
+                    None => missing.push(slot.parameter.name().to_owned()),
                 }
             }
         }
@@ -123,23 +94,42 @@ impl Engine {
 
         let mut planned = planned.into_iter();
         for group in &mut self.groups {
-            for index in 0..group.slots.len() {
-                let parameter = &group.slots[index].parameter;
-                let Some(gradient) = gradient_of(parameter).filter(|_| !parameter.is_frozen())
-                else {
-                    continue;
-                };
-                let (in_place, slot) = (group.find_kernel(index), &mut group.slots[index]);
-                if let (true, Some(kernel)) = (in_place, &group.kernel) {
+            for slot in group.slots.iter_mut().filter(|slot| !slot.parameter.is_frozen()) {
+                let Some(gradient) = gradient_of(&slot.parameter) else { continue };
+                let step = slot.next_step(group.lr);
+                if group.latest.replace(step) != Some(step) {
+                    group.kernel = group.rule.kernel(step);
+                }
+                if let (true, Some(kernel)) = (slot.is_in_place(), &group.kernel) {
                     slot.run(kernel, gradient)?;
-                } else if let Some((weight, state)) = planned.next() {
+                } else if let Some([weight, state]) = planned.next() {
                     slot.parameter.set(&weight)?;
-                    slot.state = state;
+                    slot.set_state(state);
                 }
                 slot.steps += 1;
             }
         }
         Ok(())
+    }
+}
+
+/// Checks a gradient, and either readies the slot for a kernel or returns its new weight and state.
+#[inline(never)]
+fn plan(
+    slot: &mut Slot,
+    rule: &dyn Rule,
+    lr: f64,
+    gradient: Gradient,
+) -> Result<Option<[Tensor; 2]>> {
+    if let Gradient::Tensor(grad) = gradient {
+        slot.check(grad)?;
+    }
+    if slot.is_in_place() {
+        Ok(None)
+    } else if fits_kernels(slot.parameter.var()) && rule.kernel(slot.next_step(lr)).is_some() {
+        slot.put_in_place(rule).map(|()| None)
+    } else {
+        slot.computed(rule, lr, gradient).map(Some)
     }
 }
 
@@ -162,100 +152,5 @@ impl Group {
                 .into_iter()
                 .for_each(|(name, value)| *value = value_of(name).unwrap_or(*value))
         });
-    }
-
-    fn next_step(&self, index: usize) -> Step {
-        Step { lr: self.lr, count: self.slots[index].steps + 1 }
-    }
-
-    /// Brings `kernel` up to a parameter's next step, and tells whether it can take that step.
-    #[inline]
-    fn find_kernel(&mut self, index: usize) -> bool {
-        let step = self.next_step(index);
-        if self.latest.replace(step) != Some(step) {
-            self.kernel = self.rule.kernel(step);
-        }
-        self.kernel.is_some() && fits_kernels(self.slots[index].parameter.var())
-    }
-
-    /// Checks a gradient and, unless a kernel will work in place, adds the new weight and state to `planned`.
-    #[inline]
-    fn plan(
-        &mut self,
-        index: usize,
-        gradient: Gradient,
-        planned: &mut Vec<(Tensor, Tensor)>,
-    ) -> Result<()> {
-        let Slot { parameter, state, .. } = &mut self.slots[index];
-        let weight = parameter.var();
-        if let Gradient::Tensor(grad) = gradient {
-            let (name, own, given) = (parameter.name(), weight.dims(), grad.dims());
-            ensure!(own == given, "{name} has shape {own:?}, but its gradient has shape {given:?}");
-            check::alike((name, weight), ("its gradient", grad))?;
-        }
-        if state.dtype() != weight.dtype() || !state.device().same_device(weight.device()) {
-            *state = state.to_dtype(weight.dtype())?.to_device(weight.device())?;
-        }
-        if !self.find_kernel(index) {
-            let step = self.next_step(index);
-            planned.push(self.slots[index].computed(&*self.rule, step, gradient)?);
-        }
-        Ok(())
-    }
-}
-
-impl Slot {
-    #[inline]
-    fn run(&mut self, kernel: &Update, gradient: Gradient) -> Result<()> {
-        let (weight, state) = (self.parameter.var(), &self.state);
-        let (.., [weight, state]) = match &mut self.writable {
-            Some(kept) if (kept.0, kept.1) == (weight.id(), state.id()) => &*kept,
-            stale => {
-                let fresh = [Writable::new(weight)?, Writable::new(state)?];
-                stale.insert((weight.id(), state.id(), fresh))
-            }
-        };
-        let apply = |grads: &[f32]| {
-            weight.with(|weights| {
-                state.with(|state| {
-                    kernel.apply(weights, grads, state);
-                    Ok(())
-                })
-            })
-        };
-        match gradient {
-            Gradient::Slice(grads) => apply(grads),
-            Gradient::Tensor(grad) => apply(&Floats::of(&grad.contiguous()?)?),
-        }
-    }
-
-    fn computed(
-        &self,
-        rule: &dyn Rule,
-        step: Step,
-        gradient: Gradient,
-    ) -> Result<(Tensor, Tensor)> {
-        let weight = self.parameter.var().as_detached_tensor();
-        let grad = match gradient {
-            Gradient::Tensor(grad) => grad.detach(),
-            Gradient::Slice(grads) => Tensor::from_slice(grads, weight.shape(), weight.device())?,
-        };
-        let mut state =
-            (0..rule.state().len()).map(|i| self.state.get(i)).collect::<Result<Vec<_>>>()?;
-        let new = rule.update(step, &weight, &grad, &mut state)?;
-        if let Some(odd) = state
-            .iter()
-            .chain([&new])
-            .find(|t| t.dims() != weight.dims() || t.dtype() != weight.dtype())
-        {
-            return Err(error!(
-                "the rule {} turned {weight:?} into {odd:?}; it must keep the shape and dtype",
-                rule.name()
-            ));
-        }
-        Ok((
-            new,
-            if state.is_empty() { self.state.clone() } else { Tensor::stack(&state, 0)?.detach() },
-        ))
     }
 }

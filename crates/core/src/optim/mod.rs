@@ -18,6 +18,7 @@ mod rmsprop;
 mod rule;
 pub(crate) mod schedule;
 mod sgd;
+pub(crate) mod slot;
 pub(crate) mod store;
 
 pub use adam::{Adam, AdamRule, AdamW};
@@ -30,7 +31,8 @@ pub use sgd::{Sgd, SgdRule};
 use crate::internal::{Checkpoint, check};
 use crate::{Parameter, Result};
 use candle_core::backprop::GradStore;
-use engine::{Engine, Gradient};
+use engine::Engine;
+use slot::Gradient;
 use std::{any::Any, marker::PhantomData, path::Path};
 
 /// What every optimizer does. To write a new one, implement [`Rule`] and not this.

@@ -1,6 +1,8 @@
 //! An optimizer's state on its way to and from a file.
 
-use super::engine::{Engine, Group, Slot};
+use super::Rule;
+use super::engine::{Engine, Group};
+use super::slot::Slot;
 use crate::internal::{bail, check, ensure};
 use crate::{Result, StateDict, Tensor};
 use serde::{Deserialize, Serialize};
@@ -53,8 +55,9 @@ pub(crate) fn export(engine: &Engine) -> Result<(Saved, StateDict)> {
     }
     let mut tensors = StateDict::new();
     for (position, slot) in engine.slots().enumerate() {
+        let stacked = slot.state(&**rule)?;
         for (index, state) in rule.state().iter().enumerate() {
-            tensors.insert(key(position, state), slot.state.get(index)?);
+            tensors.insert(key(position, state), stacked.get(index)?);
         }
     }
     Ok((
@@ -77,10 +80,8 @@ pub(crate) fn import(engine: &mut Engine, saved: Saved, tensors: &StateDict) -> 
         rule.name()
     );
     check_same_model(&before, &saved.groups)?;
-    let states = engine
-        .slots()
-        .enumerate()
-        .map(|(position, slot)| state(position, slot, rule.state(), tensors));
+    let states =
+        engine.slots().enumerate().map(|(position, slot)| state(position, slot, &**rule, tensors));
     let states = states.collect::<Result<Vec<_>>>()?;
 
     // Only the rule can judge its settings, so they are tried on, and taken off again if it objects.
@@ -99,7 +100,8 @@ pub(crate) fn import(engine: &mut Engine, saved: Saved, tensors: &StateDict) -> 
     for ((slot, state), saved) in
         slots.zip(states).zip(saved.groups.iter().flat_map(|group| &group.parameters))
     {
-        (slot.state, slot.steps) = (state, saved.steps);
+        slot.set_state(state);
+        slot.steps = saved.steps;
     }
     Ok(())
 }
@@ -131,7 +133,7 @@ fn check_same_model(own: &[SavedGroup], saved: &[SavedGroup]) -> Result<()> {
     Ok(())
 }
 
-fn state(position: usize, slot: &Slot, names: &[&str], tensors: &StateDict) -> Result<Tensor> {
+fn state(position: usize, slot: &Slot, rule: &dyn Rule, tensors: &StateDict) -> Result<Tensor> {
     let parameter = &slot.parameter;
     let part = |name: &&str| match tensors.get(&key(position, name)) {
         Some(tensor) if tensor.dims() == parameter.dims() && tensor.dtype().is_float() => {
@@ -143,6 +145,6 @@ fn state(position: usize, slot: &Slot, names: &[&str], tensors: &StateDict) -> R
             parameter.name()
         ),
     };
-    let parts = names.iter().map(part).collect::<Result<Vec<_>>>()?;
-    if parts.is_empty() { Ok(slot.state.clone()) } else { Tensor::stack(&parts, 0) }
+    let parts = rule.state().iter().map(part).collect::<Result<Vec<_>>>()?;
+    if parts.is_empty() { slot.state(rule) } else { Tensor::stack(&parts, 0) }
 }

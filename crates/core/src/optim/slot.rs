@@ -1,0 +1,122 @@
+//! One parameter in an optimizer: its state, and the two ways in which it takes a step.
+
+use super::{Rule, Step};
+use crate::internal::slices::Writable;
+use crate::internal::{Floats, check, contiguous_f32, ensure, error};
+use crate::{Device, Parameter, Result, Tensor};
+use candle_core::TensorId;
+use tealight_kernels::Update;
+
+/// A parameter's gradient, from the tape or from the compiled step.
+#[derive(Clone, Copy)]
+pub enum Gradient<'a> {
+    /// From the tape.
+    Tensor(&'a Tensor),
+    /// From the compiled step, and as long as the parameter.
+    Slice(&'a [f32]),
+}
+
+pub(super) struct Slot {
+    pub parameter: Parameter,
+    pub steps: u64,
+    state: State,
+}
+
+/// The rule's tensors, one after the other, in the form that the next step needs.
+enum State {
+    Plain(Tensor),
+    /// Outside Candle, whose locks would cost a small layer more than its update does.
+    InPlace {
+        numbers: Vec<f32>,
+        /// The weight, with the identity that it loses if it moves to another dtype or device.
+        weight: (TensorId, Writable),
+    },
+}
+
+impl Slot {
+    pub fn new(parameter: Parameter, rule: &dyn Rule) -> Result<Self> {
+        let dims = [&[rule.state().len()], parameter.dims()].concat();
+        let state = State::Plain(Tensor::zeros(dims, parameter.dtype(), parameter.device())?);
+        Ok(Self { parameter, steps: 0, state })
+    }
+
+    /// The rule's tensors, stacked.
+    pub fn state(&self, rule: &dyn Rule) -> Result<Tensor> {
+        match &self.state {
+            State::Plain(stacked) => Ok(stacked.clone()),
+            State::InPlace { numbers, .. } => {
+                let dims = [&[rule.state().len()], self.parameter.dims()].concat();
+                Tensor::from_slice(numbers, dims, &Device::Cpu)
+            }
+        }
+    }
+
+    pub fn set_state(&mut self, stacked: Tensor) {
+        self.state = State::Plain(stacked);
+    }
+
+    #[inline]
+    pub fn next_step(&self, lr: f64) -> Step {
+        Step { lr, count: self.steps + 1 }
+    }
+
+    /// `grad` has the weight's shape, dtype and device.
+    pub fn check(&self, grad: &Tensor) -> Result<()> {
+        let (name, weight) = (self.parameter.name(), self.parameter.var());
+        let (own, given) = (weight.dims(), grad.dims());
+        ensure!(own == given, "{name} has shape {own:?}, but its gradient has shape {given:?}");
+        check::alike((name, weight), ("its gradient", grad))
+    }
+
+    /// Whether [`run`](Self::run) can take the next step.
+    #[inline]
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.state, State::InPlace { weight: (id, _), .. } if id == self.parameter.var().id())
+    }
+
+    /// Makes [`is_in_place`](Self::is_in_place) hold. The weight is `f32` on the CPU.
+    pub fn put_in_place(&mut self, rule: &dyn Rule) -> Result<()> {
+        let numbers = Floats::of(&contiguous_f32(&self.state(rule)?)?)?.to_vec();
+        let weight = self.parameter.var();
+        self.state = State::InPlace { numbers, weight: (weight.id(), Writable::new(weight)?) };
+        Ok(())
+    }
+
+    /// Takes a step in place.
+    #[inline]
+    pub fn run(&mut self, kernel: &Update, gradient: Gradient) -> Result<()> {
+        let State::InPlace { numbers, weight: (_, weight) } = &mut self.state else {
+            return Err(error!("{} is not ready for a kernel", self.parameter.name()));
+        };
+        let mut apply =
+            |grads: &[f32]| weight.with(|weights| kernel.apply(weights, grads, numbers));
+        match gradient {
+            Gradient::Slice(grads) => apply(grads),
+            Gradient::Tensor(grad) => apply(&Floats::of(&grad.contiguous()?)?),
+        }
+    }
+
+    /// The weight and the state after a step on plain operations, which changes nothing yet.
+    pub fn computed(&self, rule: &dyn Rule, lr: f64, gradient: Gradient) -> Result<[Tensor; 2]> {
+        let weight = self.parameter.var().as_detached_tensor();
+        let grad = match gradient {
+            Gradient::Tensor(grad) => grad.detach(),
+            Gradient::Slice(grads) => Tensor::from_slice(grads, weight.shape(), weight.device())?,
+        };
+        let stacked = self.state(rule)?.to_dtype(weight.dtype())?.to_device(weight.device())?;
+        let mut state =
+            (0..rule.state().len()).map(|i| stacked.get(i)).collect::<Result<Vec<_>>>()?;
+        let new = rule.update(self.next_step(lr), &weight, &grad, &mut state)?;
+        if let Some(odd) = state
+            .iter()
+            .chain([&new])
+            .find(|t| t.dims() != weight.dims() || t.dtype() != weight.dtype())
+        {
+            return Err(error!(
+                "the rule {} turned {weight:?} into {odd:?}; it must keep the shape and dtype",
+                rule.name()
+            ));
+        }
+        Ok([new, if state.is_empty() { stacked } else { Tensor::stack(&state, 0)?.detach() }])
+    }
+}
