@@ -1,9 +1,10 @@
 //! The three matrix products of a dense layer. Weights are `[outputs, inputs]`, as in PyTorch, and
 //! everything else has a row for each sample.
 
+use crate::isa::Isa;
 use crate::matmul::{Epilogue, matmul};
 pub use crate::matmul::{Matrix, Prepared};
-use crate::vector::{Vector, for_spans};
+use crate::vector::for_spans;
 
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
 #[inline]
@@ -25,19 +26,38 @@ pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
 
 /// `db` is the sum of the rows of `dy`.
 pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
-    // Few enough rows at a time that they stay in the L1 cache from one column to the next.
-    const ROWS: usize = 8;
-    let width = db.len();
+    let (width, mut rest) = (db.len(), dy);
     if dy.is_empty() {
         return db.fill(0.);
     }
-    dispatch!(simd => for (index, rows) in dy.chunks(ROWS * width).enumerate() {
-        for_spans!(simd, at in width => {
-            let (mut sum, mut rest) = (Vector::splat(simd, 0.), rows);
-            while let Some((row, next)) = rest.split_at_checked(width) {
-                (sum, rest) = (sum + at.load(row), next);
-            }
-            at.store(db, if index == 0 { sum } else { at.load(db) + sum });
-        })
+    dispatch!(simd => while !rest.is_empty() {
+        // The first rows overwrite `db`, since reading back a fresh fill stalls the processor.
+        let first = rest.len() == dy.len();
+        rest = match rest.len() >= 4 * width {
+            true => add_rows::<_, 4>(simd, rest, db, first),
+            false => add_rows::<_, 1>(simd, rest, db, first),
+        }
     })
+}
+
+/// Adds the first `R` of `rows` to `sums`, or replaces them if `first`. Returns the other rows.
+#[inline(always)]
+fn add_rows<'a, S: Isa, const R: usize>(
+    simd: S,
+    mut rows: &'a [f32],
+    sums: &mut [f32],
+    first: bool,
+) -> &'a [f32] {
+    let mut taken = [rows; R];
+    for row in &mut taken {
+        (*row, rows) = rows.split_at(sums.len());
+    }
+    for_spans!(simd, at in sums.len() => {
+        let mut sum = at.load(taken[0]);
+        for row in &taken[1..] {
+            sum = sum + at.load(row);
+        }
+        at.store(sums, if first { sum } else { at.load(sums) + sum });
+    });
+    rows
 }
