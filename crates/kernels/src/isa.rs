@@ -23,11 +23,11 @@ pub(crate) trait Isa: Simd {
     /// shuffle for each `round` will do, if the rounds together have the same effect.
     fn zip(self, round: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
 
-    /// A bit for each lane, set unless it is zero.
+    /// A bit for each lane, set if it is zero.
     #[inline(always)]
-    fn nonzero(self, lanes: Self::f32s) -> u64 {
+    fn zeros(self, lanes: Self::f32s) -> u64 {
         let lanes: &[f32] = pulp::bytemuck::cast_slice(std::slice::from_ref(&lanes));
-        lanes.iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane != 0.))
+        lanes.iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane == 0.))
     }
 
     /// A mask of the first `count` lanes.
@@ -91,8 +91,8 @@ impl Isa for pulp::x86::V4 {
     }
 
     #[inline(always)]
-    fn nonzero(self, lanes: Self::f32s) -> u64 {
-        (!self.equal_f32s(lanes, self.splat_f32s(0.)).0).into()
+    fn zeros(self, lanes: Self::f32s) -> u64 {
+        self.equal_f32s(lanes, self.splat_f32s(0.)).0.into()
     }
 }
 
@@ -107,9 +107,9 @@ impl Isa for pulp::x86::V3 {
     }
 
     #[inline(always)]
-    fn nonzero(self, lanes: Self::f32s) -> u64 {
+    fn zeros(self, lanes: Self::f32s) -> u64 {
         let zeros = self.equal_f32s(lanes, self.splat_f32s(0.));
-        (!(self.avx._mm256_movemask_ps(pulp::cast(zeros)) as u8)).into()
+        (self.avx._mm256_movemask_ps(pulp::cast(zeros)) as u8).into()
     }
 
     /// AVX interleaves only within each 128-bit half, so the first round exchanges the halves.

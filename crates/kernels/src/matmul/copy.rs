@@ -44,7 +44,7 @@ pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool>(
                     }
                 }
             }
-            simd.nonzero(faults.lanes) == 0
+            simd.zeros(faults.lanes).count_ones() as usize == S::LANES
         },
     )
 }

@@ -40,15 +40,20 @@ pub(super) fn pays<S: Isa>(simd: S, a: Matrix, cols: usize) -> bool {
     (share + OVERHEAD) * padded as f32 <= (S::SKIP_BELOW + OVERHEAD) * cols as f32
 }
 
-/// A bit for each of `values`, set unless it is zero.
+/// A bit for each of `values`, set unless it is zero. There are from 1 to [`DEPTH`].
 #[inline(always)]
 fn nonzero<S: Isa>(simd: S, values: &[f32]) -> u64 {
-    let (mut word, mut shift) = (0, 0);
+    let (mut zeros, mut shift) = (0, 0);
     for_spans!(simd, at in values.len() => {
-        word |= simd.nonzero(at.load(values).lanes) << shift;
+        zeros |= simd.zeros(at.load(values).lanes) << shift;
         shift += S::LANES;
     });
-    word
+    !zeros & first_bits(values.len())
+}
+
+#[inline(always)]
+fn first_bits(count: usize) -> u64 {
+    u64::MAX >> (DEPTH - count)
 }
 
 /// Replaces `terms` with a word for each row of `a`, which marks the numbers that are not zero.
@@ -88,7 +93,7 @@ impl Product<'_> {
                     a,
                     terms: &scratch.terms,
                     // Zero times infinity or NaN is NaN, so such a block needs every term.
-                    always: if finite { 0 } else { u64::MAX >> (DEPTH - depth.len()) },
+                    always: if finite { 0 } else { first_bits(depth.len()) },
                     b: b.as_ptr(),
                     output: self.output(rows.start, block.start, &depth),
                     width: block.len(),
