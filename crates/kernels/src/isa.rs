@@ -56,6 +56,7 @@ pub(crate) trait Isa: Simd {
 
 impl Isa for pulp::Scalar {
     const TILE_VECTORS: usize = 2;
+    /// Its eight sums are side by side, so the compiler vectorises them, unlike a tile's.
     const SKIP_BELOW: f32 = 0.9;
 
     #[inline(always)]
@@ -72,6 +73,7 @@ impl Isa for pulp::Scalar {
 #[cfg(target_arch = "x86_64")]
 impl Isa for pulp::x86::V4 {
     const TILE_VECTORS: usize = 4;
+    /// Not timed. Below AVX2's, since a block of `b` takes twice as much of the L1 cache.
     const SKIP_BELOW: f32 = 0.57;
 
     #[inline(always)]
@@ -99,6 +101,7 @@ impl Isa for pulp::x86::V4 {
 #[cfg(target_arch = "x86_64")]
 impl Isa for pulp::x86::V3 {
     const TILE_VECTORS: usize = 2;
+    /// Where the two tie on Zen 3.
     const SKIP_BELOW: f32 = 0.67;
 
     #[inline(always)]
@@ -155,6 +158,7 @@ impl Isa for pulp::x86::V3 {
 #[cfg(target_arch = "aarch64")]
 impl Isa for pulp::aarch64::Neon {
     const TILE_VECTORS: usize = 4;
+    /// Not timed. Half of AVX2's, since many Arm cores have four units.
     const SKIP_BELOW: f32 = 0.3;
 
     #[inline(always)]
