@@ -1,5 +1,6 @@
 //! Every kernel against its formula in f64, at each level that the machine has and on 1 and 3 threads.
 
+use allocation_counter::measure;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::sync::Mutex;
@@ -122,6 +123,28 @@ fn a_skipped_zero_still_turns_infinity_into_nan() {
         thin_out(dy, 9);
         [x[3], x[3000], dy[700]] = [f32::NAN, f32::INFINITY, f32::NAN];
         [w[70], w[9000], w[15_374]] = [f32::INFINITY, f32::NAN, f32::NEG_INFINITY];
+    });
+}
+
+#[test]
+fn a_warm_product_allocates_nothing_when_its_zeros_come_or_go() {
+    let (n, i, o) = (47, 139, 125);
+    let (full, none, w) = (random(n * i, 1), vec![0.; n * i], random(o * i, 2));
+    let products = |a: &[f32], out: &mut [f32]| {
+        dense::forward(Matrix::new(a, n, i), Matrix::new(&w, o, i), &[], false, &mut out[..n * o]);
+        dense::weight_gradient(Matrix::new(a, n, i), Matrix::new(&w[..n * o], n, o), out);
+    };
+    at_every_level(|| {
+        for (first, later) in [(&full, &none), (&none, &full)] {
+            // A new thread has no room for packing yet.
+            std::thread::scope(|scope| {
+                scope.spawn(|| {
+                    let mut out = vec![0.; o * i];
+                    assert!(measure(|| products(first, &mut out)).count_total > 0);
+                    assert_eq!(measure(|| products(later, &mut out)).count_total, 0);
+                });
+            });
+        }
     });
 }
 

@@ -156,6 +156,7 @@ impl Product<'_> {
 
     fn part(&self, rows: Range<usize>, cols: Range<usize>) {
         Scratch::with(|scratch| {
+            scratch.prepare(self.a, rows.len());
             dispatch!(simd => match sparse::pays(simd, self.a, cols.len()) {
                 true => self.skipping(simd, rows, cols, scratch),
                 false => self.blocks(simd, rows, cols, scratch),

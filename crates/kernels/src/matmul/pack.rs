@@ -1,7 +1,7 @@
 //! Copies of the operands in the order that tiles read them, made only where that pays.
 
 use super::tile::ROWS;
-use super::{Matrix, SMALL, copy, pieces};
+use super::{BLOCK, DEPTH, Matrix, SMALL, copy, pieces, sparse};
 use crate::isa::Isa;
 use std::cell::RefCell;
 use std::ops::Range;
@@ -42,6 +42,22 @@ impl Scratch {
                 const { RefCell::new(Scratch { a: Room(Vec::new()), b: Room(Vec::new()), terms: Vec::new() }) };
         }
         SCRATCH.with_borrow_mut(work)
+    }
+
+    /// Sets aside enough for `rows` of `a`, whether or not their zeros are skipped. That depends on
+    /// the numbers, and must not make a later step allocate. Pages that stay unused cost nothing.
+    #[inline(always)]
+    pub fn prepare(&mut self, a: Matrix, rows: usize) {
+        fn set_aside<T>(room: &mut Vec<T>, len: usize) {
+            room.reserve(len.saturating_sub(room.len()))
+        }
+        if a.strides.1 != 1 {
+            let depth = a.cols.clamp(sparse::DEPTH, DEPTH);
+            set_aside(&mut self.a.0, (rows.next_multiple_of(ROWS) * depth).div_ceil(LINE));
+        }
+        // Padding a block's last panel adds less than another block.
+        set_aside(&mut self.b.0, 2 * BLOCK / LINE);
+        set_aside(&mut self.terms, rows);
     }
 }
 

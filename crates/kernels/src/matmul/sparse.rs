@@ -15,7 +15,7 @@ use std::ops::Range;
 /// A row's sums: enough to keep two multiply-add units with a latency of four cycles busy.
 const VECTORS: usize = 8;
 /// One word marks a row's terms, and a block of `b` fills 16 KiB with AVX2 and 32 with AVX-512.
-const DEPTH: usize = u64::BITS as usize;
+pub(super) const DEPTH: usize = u64::BITS as usize;
 /// Fewer rows do not repay the copy of `b`, and fewer terms do not repay the loop over them.
 const LEAST: usize = 24;
 /// How many rows ahead to prefetch: some 300 cycles, which covers a load from the L3 cache.
