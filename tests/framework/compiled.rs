@@ -58,20 +58,22 @@ fn every_path_agrees_with_the_plain_operations() -> Result<()> {
 
 #[test]
 fn large_steps_agree_too_and_have_the_same_bits_on_any_number_of_threads() -> Result<()> {
-    let train = |dtype| {
+    let train = |activation, dtype| {
         manual_seed(0);
-        let net = Mlp::new(&[301, 260, 131, 5], Activation::Tanh)?;
+        let net = Mlp::new(&[301, 260, 131, 5], activation)?;
         net.to_dtype(dtype)?;
         let (x, y) = (randn((150, 301))?.to_dtype(dtype)?, labels(150, 5)?);
         let mut opt = optim::Sgd::new(net.parameters(), 0.5)?.momentum(0.9);
         let mut step = net.compile(Loss::CrossEntropy)?;
         (0..2).try_for_each(|_| step.run(&x, &y, &mut opt).map(drop)).map(|()| weights(&net))
     };
-    let first = train(DType::F32)?;
-    assert!(largest_gap(&first, &train(DType::F64)?) < 1e-6);
+    let (tanh, relu) = (train(Activation::Tanh, DType::F32)?, train(Activation::Relu, DType::F32)?);
+    assert!(largest_gap(&tanh, &train(Activation::Tanh, DType::F64)?) < 1e-6);
     for threads in [1, 2, 3, 0] {
         tealight::set_num_threads(threads);
-        assert!(train(DType::F32)? == first, "{threads} threads");
+        assert!(train(Activation::Tanh, DType::F32)? == tanh, "{threads} threads");
+        // Each thread decides for its own part whether to skip ReLU's zeros.
+        assert!(train(Activation::Relu, DType::F32)? == relu, "{threads} threads");
     }
     Ok(())
 }

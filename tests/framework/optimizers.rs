@@ -1,4 +1,4 @@
-use crate::{fails, nudge, weights};
+use crate::{fails, largest_gap, nudge, weights};
 use tealight::{manual_seed, mlp::Mlp, perceptron::Perceptron, prelude::*, randn};
 
 fn net(hidden: usize) -> Result<Mlp> {
@@ -86,5 +86,21 @@ fn a_saved_optimizer_carries_on_and_a_foreign_one_changes_nothing() -> Result<()
     nudge(&first, &x, &mut opt)?;
     nudge(&second, &x, &mut loaded)?;
     assert_eq!(weights(&first), weights(&second));
+    Ok(())
+}
+
+#[test]
+fn the_state_follows_a_model_to_another_dtype_and_back() -> Result<()> {
+    let train = |dtypes: [DType; 3]| {
+        let net = net(5)?;
+        let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
+        for dtype in dtypes.into_iter().flat_map(|dtype| [dtype; 3]) {
+            net.to_dtype(dtype)?;
+            nudge(&net, &randn((8, 3))?.to_dtype(dtype)?, &mut opt)?;
+        }
+        Result::<_>::Ok(weights(&net))
+    };
+    let (moved, plain) = (train([DType::F32, DType::F64, DType::F32])?, train([DType::F64; 3])?);
+    assert!(largest_gap(&moved, &plain) < 1e-5);
     Ok(())
 }
