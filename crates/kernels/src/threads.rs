@@ -47,7 +47,7 @@ fn helpers() -> Option<Arc<ThreadPool>> {
 
 /// Runs `work` on each of `parts`. The caller takes parts too, so a late helper delays nothing.
 pub(crate) fn share<T>(parts: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
-    let count = parts.len();
+    let count = parts.len().min(num_threads());
     let Some(pool) = helpers() else { return parts.for_each(work) };
     let (queue, busy) = (Mutex::new(parts), AtomicUsize::new(count.saturating_sub(1)));
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();

@@ -91,6 +91,8 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
         &[(13, 521, 263), (523, 67, 71), (3, 1031, 5), (1, 64, 64), (1, 336, 5), (131, 128, 128)],
         |_| {},
     );
+    // Long enough that each thread's part is cut again.
+    check_dense(&[(1601, 29, 37), (29, 37, 1601)], |_| {});
 }
 
 #[test]

@@ -28,6 +28,8 @@ const BLOCK: usize = 1 << 16;
 const SMALL: usize = 1 << 12;
 /// The fewest multiply-adds worth a thread: about 10 µs of work.
 const LEAST_PART: usize = 1 << 19;
+/// From this many rows or columns, packing the other operand once more costs a part little.
+const LONG_PART: usize = 512;
 
 /// A slice seen as a matrix.
 #[derive(Clone, Copy, Debug)]
@@ -117,9 +119,22 @@ pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
     product.run()
 }
 
-fn share(len: usize, parts: usize, unit: usize, work: impl Fn(Range<usize>) + Sync) {
-    let size = len.div_ceil(parts).next_multiple_of(unit);
-    threads::share((0..len).step_by(size).map(|start| start..len.min(start + size)), work);
+/// Runs `work` on `0..len`, which is cut at multiples of `unit` into a part for each of `threads`.
+///
+/// Cores differ in speed, so a long part gives its last quarter to whichever thread is free first.
+fn share(len: usize, threads: usize, unit: usize, work: impl Fn(Range<usize>) + Sync) {
+    let threads = threads.min(len.div_ceil(unit));
+    let (quarters, parts) =
+        if len >= LONG_PART * threads { (3, 2 * threads) } else { (4, threads) };
+    let edge = |part: usize| {
+        let before = quarters * part.min(threads) + part.saturating_sub(threads);
+        (len * before).div_ceil(4 * threads).next_multiple_of(unit).min(len)
+    };
+    threads::share((0..parts).map(|part| edge(part)..edge(part + 1)), |part| {
+        if !part.is_empty() {
+            work(part)
+        }
+    });
 }
 
 /// `range` in pieces of `size`, the last one shorter.
