@@ -10,7 +10,7 @@ mod workload;
 use anyhow::{Result, ensure};
 use clap::Parser;
 use race::Entrant;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tealight_kernels::Level;
 
@@ -23,6 +23,9 @@ struct Options {
     /// Run only these: a workload's name, `inference`, `perceptron` or `adult`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// How many turns each entrant takes. More give steadier medians on a shared host
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..1000))]
+    rounds: u16,
     /// Draw the training times, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -53,6 +56,8 @@ fn main() -> Result<()> {
         |name: &str| options.only.is_empty() || options.only.iter().any(|only| only == name);
     let python = options.peers.then(python).transpose()?;
     let peer = |name, cores| python.as_ref().map(|python| Entrant::peer(python, name, cores));
+    let race =
+        |entrants: &[Entrant], input: &Path| race::run(entrants, input, options.rounds.into());
     let folder = tempfile::tempdir()?;
     let input = folder.path().join("input.safetensors");
 
@@ -71,7 +76,7 @@ fn main() -> Result<()> {
     for workload in workload::ALL.iter().filter(|workload| wanted(workload.name)) {
         eprintln!("timing {}", workload.name);
         workload.write(&input, workload.batch)?;
-        races.push((workload, race::run(&entrants, &input)?.agreeing()?));
+        races.push((workload, race(&entrants, &input)?.agreeing()?));
     }
     if !races.is_empty() {
         report::training(&races);
@@ -91,7 +96,7 @@ fn main() -> Result<()> {
             report::duel(
                 &format!("Inference on {} at batch {batch}", workload.name),
                 "loss",
-                &race::run(&entrants, &input)?.agreeing()?,
+                &race(&entrants, &input)?.agreeing()?,
             );
         }
     }
@@ -102,7 +107,7 @@ fn main() -> Result<()> {
             report::duel(
                 "Five epochs of Fashion-MNIST",
                 "test accuracy",
-                &race::run(&entrants, &input)?,
+                &race(&entrants, &input)?,
             );
         }
     }
@@ -116,7 +121,7 @@ fn main() -> Result<()> {
             .into_iter()
             .filter_map(|name| peer(name, 1));
         let entrants = Vec::from_iter([Entrant::own("table model", 1)].into_iter().chain(peers));
-        report::duel("Adult", "test accuracy", &race::run(&entrants, &options.tables)?);
+        report::duel("Adult", "test accuracy", &race(&entrants, &options.tables)?);
     }
     Ok(())
 }

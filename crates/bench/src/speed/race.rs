@@ -8,7 +8,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-const ROUNDS: usize = 3;
 const THREAD_VARIABLES: [&str; 6] = [
     "TEALIGHT_NUM_THREADS",
     "CANDLE_NUM_THREADS",
@@ -89,12 +88,12 @@ pub struct Finish {
 
 pub struct Race(pub Vec<Finish>);
 
-pub fn run(entrants: &[Entrant], input: &Path) -> Result<Race> {
+pub fn run(entrants: &[Entrant], input: &Path, rounds: usize) -> Result<Race> {
     let mut processes =
         entrants.iter().map(|entrant| entrant.start(input)).collect::<Result<Vec<_>>>()?;
     // The check, and then a time for each round.
     let mut figures = vec![Vec::new(); entrants.len()];
-    for round in 0..=ROUNDS {
+    for round in 0..=rounds {
         for ((entrant, (child, output)), figures) in
             entrants.iter().zip(&mut processes).zip(&mut figures)
         {
@@ -116,12 +115,12 @@ pub fn run(entrants: &[Entrant], input: &Path) -> Result<Race> {
         child.wait()?;
         let check = figures.remove(0);
         figures.sort_by(f64::total_cmp);
-        let time = figures[ROUNDS / 2];
+        let time = f64::midpoint(figures[(rounds - 1) / 2], figures[rounds / 2]);
         finishes.push(Finish {
             entrant,
             check,
             time,
-            spread: (figures[ROUNDS - 1] - figures[0]) / time,
+            spread: (figures[rounds - 1] - figures[0]) / time,
             peak_memory,
         });
     }
