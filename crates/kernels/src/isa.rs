@@ -1,5 +1,6 @@
 //! The little that differs between instruction sets, beyond what `pulp` makes generic.
 
+use crate::vector::Vector;
 use pulp::{MemMask, Simd};
 
 pub(crate) trait Isa: Simd {
@@ -26,8 +27,8 @@ pub(crate) trait Isa: Simd {
     /// A bit for each lane, set if it is zero.
     #[inline(always)]
     fn zeros(self, lanes: Self::f32s) -> u64 {
-        let lanes: &[f32] = pulp::bytemuck::cast_slice(std::slice::from_ref(&lanes));
-        lanes.iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane == 0.))
+        let vector = Vector { simd: self, lanes };
+        vector.numbers().iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane == 0.))
     }
 
     /// A mask of the first `count` lanes.

@@ -30,6 +30,7 @@ impl<'a> Floats<'a> {
         let (storage, layout) = tensor.storage_and_layout();
         match &*storage {
             Storage::Cpu(CpuStorage::F32(_)) if layout.is_contiguous() => {
+                // Not `range`, whose call costs a small layer more than these two do.
                 let start = layout.start_offset();
                 Ok(Self { storage, range: start..start + tensor.elem_count() })
             }
