@@ -98,7 +98,9 @@ impl Batch<'_> {
     /// Finishes a row whose gradient holds its share of the softmax.
     #[inline(always)]
     fn add_label(&mut self, row: usize, max: f32, sum: f32) {
-        let at = row * self.classes + self.labels[row] as usize;
+        let label = self.labels[row] as usize;
+        assert!(label < self.classes);
+        let at = row * self.classes + label;
         self.grad[at] -= self.share;
         self.total -= f64::from(self.logits[at] - max);
         self.product *= f64::from(sum);
