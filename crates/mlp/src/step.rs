@@ -63,6 +63,7 @@ impl Step {
         if !fits_kernels(x) {
             return self.run_eagerly(x, y, opt);
         }
+        // Only a strided batch is left to fail here, and it goes round again as a copy.
         let Ok(inputs) = Floats::of(x) else { return self.run(&x.contiguous()?, y, opt) };
         self.propagate(&inputs, rows)?;
         let top = &mut self.stages[self.net.layers.len() - 1];

@@ -33,9 +33,13 @@ enum State {
     },
 }
 
+fn stacked_dims(parameter: &Parameter, rule: &dyn Rule) -> Vec<usize> {
+    [&[rule.state().len()], parameter.dims()].concat()
+}
+
 impl Slot {
     pub fn new(parameter: Parameter, rule: &dyn Rule) -> Result<Self> {
-        let dims = [&[rule.state().len()], parameter.dims()].concat();
+        let dims = stacked_dims(&parameter, rule);
         let state = State::Plain(Tensor::zeros(dims, parameter.dtype(), parameter.device())?);
         Ok(Self { parameter, steps: 0, state })
     }
@@ -45,8 +49,7 @@ impl Slot {
         match &self.state {
             State::Plain(stacked) => Ok(stacked.clone()),
             State::InPlace { numbers, .. } => {
-                let dims = [&[rule.state().len()], self.parameter.dims()].concat();
-                Tensor::from_slice(numbers, dims, &Device::Cpu)
+                Tensor::from_slice(numbers, stacked_dims(&self.parameter, rule), &Device::Cpu)
             }
         }
     }
