@@ -24,6 +24,18 @@ pub(crate) trait Isa: Simd {
     /// shuffle for each `round` will do, if the rounds together have the same effect.
     fn zip(self, round: u32, a: Self::f32s, b: Self::f32s) -> [Self::f32s; 2];
 
+    /// The first round of [`zip`](Self::zip), on two vectors in memory.
+    ///
+    /// # Safety
+    /// Each is valid for a vector's worth of reads.
+    #[inline(always)]
+    unsafe fn read_zipped(self, a: *const f32, b: *const f32) -> [Self::f32s; 2] {
+        // SAFETY: the caller's promise.
+        let [a, b] =
+            unsafe { [Vector::read(self, a, Self::LANES), Vector::read(self, b, Self::LANES)] };
+        self.zip(0, a.lanes, b.lanes)
+    }
+
     /// A bit for each lane, set if it is zero.
     #[inline(always)]
     fn zeros(self, lanes: Self::f32s) -> u64 {
@@ -42,6 +54,12 @@ pub(crate) trait Isa: Simd {
     #[inline(always)]
     fn except(self, mask: Self::m32s, lanes: Self::f32s) -> Self::f32s {
         self.select_f32s(mask, self.splat_f32s(0.), lanes)
+    }
+
+    /// Keeps NaN, as PyTorch does.
+    #[inline(always)]
+    fn relu(self, lanes: Self::f32s) -> Self::f32s {
+        self.except(self.less_than_or_equal_f32s(lanes, self.splat_f32s(0.)), lanes)
     }
 
     /// Writes the first `count` lanes, which are fewer than all.
@@ -128,9 +146,25 @@ impl Isa for pulp::x86::V3 {
         })
     }
 
+    /// Loading by halves spares the slowest shuffle, and a half seldom crosses a cache line.
+    #[inline(always)]
+    unsafe fn read_zipped(self, a: *const f32, b: *const f32) -> [Self::f32s; 2] {
+        let avx = self.avx;
+        // SAFETY: the caller's promise.
+        pulp::cast(unsafe {
+            [avx._mm256_loadu2_m128(b, a), avx._mm256_loadu2_m128(b.add(4), a.add(4))]
+        })
+    }
+
     #[inline(always)]
     fn except(self, mask: Self::m32s, lanes: Self::f32s) -> Self::f32s {
         pulp::cast(self.avx._mm256_andnot_ps(pulp::cast(mask), pulp::cast(lanes)))
+    }
+
+    /// This `max` gives its second operand if either is NaN.
+    #[inline(always)]
+    fn relu(self, lanes: Self::f32s) -> Self::f32s {
+        pulp::cast(self.avx._mm256_max_ps(self.avx._mm256_setzero_ps(), pulp::cast(lanes)))
     }
 
     /// In pieces of four, two and one, since AMD's processors take a dozen cycles over a masked store.

@@ -38,26 +38,6 @@ pub fn add_scaled(y: &mut [f32], scale: f32, x: &[f32]) {
     }))
 }
 
-/// Asks for the start of `values` to be brought into the cache. The processor's own prefetcher takes
-/// over from there, and asking for all of a long row would only block the loads that are needed now.
-#[inline]
-pub fn prefetch(values: &[f32]) {
-    prefetch_from(values.as_ptr(), values.len().min(64))
-}
-
-/// Asks for `len` numbers from `start`, which need not be a valid address.
-#[inline(always)]
-pub(crate) fn prefetch_from(start: *const f32, len: usize) {
-    for _line in (0..len).step_by(16).map(|at| start.wrapping_add(at)) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has the instruction, and it is only a hint.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T1>(_line.cast())
-        }
-    }
-}
-
 /// The position of the first NaN or infinity.
 pub fn first_non_finite(values: &[f32]) -> Option<usize> {
     // Without an early exit the compiler vectorises the common case.

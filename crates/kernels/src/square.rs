@@ -8,6 +8,11 @@ use crate::vector::Vector;
 pub(crate) struct Square<S: Isa>([Vector<S>; 16]);
 
 impl<S: Isa> Square<S> {
+    #[inline(always)]
+    pub fn zeros(simd: S) -> Self {
+        Self([Vector::splat(simd, 0.); 16])
+    }
+
     /// Reads `lines` of `length` numbers that start `stride` apart. The rest is zero.
     ///
     /// # Safety
@@ -19,7 +24,7 @@ impl<S: Isa> Square<S> {
         stride: usize,
         (lines, length): (usize, usize),
     ) -> Self {
-        let mut square = Self([Vector::splat(simd, 0.); 16]);
+        let mut square = Self::zeros(simd);
         // A loop of constant length unrolls into registers.
         for (line, vector) in square.lines().iter_mut().enumerate() {
             if line < lines {
@@ -49,10 +54,49 @@ impl<S: Isa> Square<S> {
         &mut self.0[..S::LANES]
     }
 
+    /// A whole square, transposed. Its first round is made by the loads.
+    ///
+    /// # Safety
+    /// `from` holds the square's lines, which start `stride` apart.
+    #[inline(always)]
+    pub unsafe fn read_transposed(simd: S, from: *const f32, stride: usize) -> Self {
+        if S::LANES == 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { Self::read(simd, from, stride, (1, 1)) };
+        }
+        let mut square = Self::zeros(simd);
+        for i in 0..S::LANES / 2 {
+            // SAFETY: the caller's promise.
+            [square.0[2 * i].lanes, square.0[2 * i + 1].lanes] = unsafe {
+                simd.read_zipped(from.add(i * stride), from.add((i + S::LANES / 2) * stride))
+            };
+        }
+        square.shuffled_from(1)
+    }
+
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        self.shuffled_from(0)
+    }
+
+    /// The sum of each line, in that line's lane: a transposition that adds as it goes.
+    #[inline(always)]
+    pub fn totals(mut self) -> Vector<S> {
+        for round in 0..S::LANES.ilog2() {
+            let half = S::LANES >> (round + 1);
+            for i in 0..half {
+                let (a, b) = (self.0[i], self.0[i + half]);
+                let [low, high] = a.simd.zip(round, a.lanes, b.lanes);
+                self.0[i] = a.with(low) + a.with(high);
+            }
+        }
+        self.0[0]
+    }
+
     /// A perfect shuffle, repeated once for each bit of the index, swaps row and column.
     #[inline(always)]
-    pub fn transposed(mut self) -> Self {
-        for round in 0..S::LANES.ilog2() {
+    fn shuffled_from(mut self, first_round: u32) -> Self {
+        for round in first_round..S::LANES.ilog2() {
             let before = self.0;
             for i in 0..S::LANES / 2 {
                 let (a, b) = (before[i], before[i + S::LANES / 2]);

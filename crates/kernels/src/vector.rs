@@ -57,6 +57,16 @@ impl<S: Isa> Vector<S> {
         Self { simd, lanes: simd.splat_f32s(value) }
     }
 
+    /// With `number(lane)` in each lane.
+    #[inline(always)]
+    pub fn from_fn(simd: S, number: impl Fn(usize) -> f32) -> Self {
+        let mut lanes = [simd.splat_f32s(0.)];
+        for (lane, place) in pulp::bytemuck::cast_slice_mut(&mut lanes).iter_mut().enumerate() {
+            *place = number(lane);
+        }
+        Self { simd, lanes: lanes[0] }
+    }
+
     #[inline(always)]
     pub fn with(self, lanes: S::f32s) -> Self {
         Self { lanes, ..self }
@@ -132,16 +142,15 @@ impl<S: Isa> Vector<S> {
         self.with(simd.select_f32s(mask, then.lanes(simd), otherwise.lanes(simd)))
     }
 
-    /// Keeps NaN, as PyTorch does and the processor's `max` does not.
     #[inline(always)]
     pub fn relu(self) -> Self {
-        self.where_positive(self)
+        self.with(self.simd.relu(self.lanes))
     }
 
     /// Zero where `gate <= 0`.
     #[inline(always)]
     pub fn where_positive(self, gate: Self) -> Self {
-        self.except(self.simd.less_than_or_equal_f32s(gate.lanes, self.simd.splat_f32s(0.)))
+        self.except(self.simd.greater_than_or_equal_f32s(self.simd.splat_f32s(0.), gate.lanes))
     }
 
     /// Zero in the lanes of `mask`.
@@ -188,6 +197,16 @@ impl<S: Isa> Span<S> {
         let from = &from[self.start..][..self.count];
         // SAFETY: the slice has `count` numbers.
         unsafe { Vector::read(self.simd, from.as_ptr(), self.count) }
+    }
+
+    /// [`load`](Self::load) with no check, for a loop over more slices than the compiler can follow.
+    ///
+    /// # Safety
+    /// `from` starts a slice of the length that the spans cover.
+    #[inline(always)]
+    pub unsafe fn read(self, from: *const f32) -> Vector<S> {
+        // SAFETY: the caller's promise.
+        unsafe { Vector::read(self.simd, from.add(self.start), self.count) }
     }
 
     #[inline(always)]

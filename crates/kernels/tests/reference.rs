@@ -4,7 +4,7 @@ use allocation_counter::measure;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::sync::Mutex;
-use tealight_kernels::dense::{self, Matrix};
+use tealight_kernels::dense::{self, Matrix, Prepared};
 use tealight_kernels::loss::{Pointwise, cross_entropy};
 use tealight_kernels::{self as kernels, Activation, Dropout, Level, Update};
 
@@ -96,8 +96,23 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
 }
 
 #[test]
+fn dense_layers_with_few_outputs() {
+    let shapes = [1, 2, 3, 4].map(|o| [(1, 24, o), (7, 32, o), (18, 47, o)]);
+    check_dense(shapes.as_flattened(), |_| {});
+    check_dense(&[(1031, 521, 2)], |_| {});
+}
+
+#[test]
+fn dense_layers_of_every_height() {
+    // The last shape's gradient is packed, in stretches that are short enough for low tiles.
+    let shapes: Vec<_> =
+        (1..=31).flat_map(|n| [(n, 17, 18), (n, 67, 18), (61, 9, 70 + n)]).collect();
+    check_dense(&shapes, |_| {});
+}
+
+#[test]
 fn nan_and_infinity_spread_only_where_they_should() {
-    check_dense(&[(7, 17, 9), (13, 5, 65)], |[x, ..]| {
+    check_dense(&[(7, 17, 9), (13, 5, 65), (5, 27, 3)], |[x, ..]| {
         [x[3], x[20], x[40]] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY]
     });
 }
@@ -152,18 +167,17 @@ fn a_warm_product_allocates_nothing_when_its_zeros_come_or_go() {
 
 #[test]
 fn a_row_has_the_same_bits_in_any_batch_and_either_weight_layout() {
-    let (n, i, o) = (70, 600, 122);
-    let (mut x, w, b) = (random(n * i, 1), random(o * i, 2), random(o, 3));
-    let transposed: Vec<f32> = (0..i * o).map(|at| w[at % o * i + at / o]).collect();
-    let transposed = Matrix::new(&transposed, i, o).t();
-    // With zeros, the batch skips them and a single row does not.
-    for one_in in [1, 5] {
+    // With zeros, the batch skips them and a single row does not. Few outputs have their own product.
+    for (n, i, o, one_in) in [(70, 600, 122, 1), (70, 600, 122, 5), (523, 701, 3, 1), (7, 24, 4, 2)]
+    {
+        let (mut x, w, b) = (random(n * i, 1), random(o * i, 2), random(o, 3));
         thin_out(&mut x, one_in);
         at_every_level(|| {
-            let (mut all, mut one) = (vec![0.; n * o], vec![0.; o]);
-            dense::forward(Matrix::new(&x, n, i), Matrix::new(&w, o, i), &b, false, &mut all);
-            for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(23) {
-                dense::forward(Matrix::new(x, 1, i), transposed, &b, false, &mut one);
+            let (mut all, mut one, w) = (vec![0.; n * o], vec![0.; o], Matrix::new(&w, o, i));
+            dense::forward(Matrix::new(&x, n, i), w, &b, false, &mut all);
+            let prepared = Prepared::new(w);
+            for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(3) {
+                dense::forward(Matrix::new(x, 1, i), prepared.matrix(), &b, false, &mut one);
                 assert_eq!(one, expected);
             }
         });

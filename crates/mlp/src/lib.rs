@@ -4,7 +4,6 @@
 //! and no allocation, [`Mlp::fit`] runs that step over shuffled minibatches, and
 //! [`Mlp::predictor`] serves the result.
 
-mod buffer;
 mod fit;
 mod mlp;
 mod predictor;

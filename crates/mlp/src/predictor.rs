@@ -1,11 +1,11 @@
 //! Inference on slices.
 
-use crate::{Mlp, buffer::Buffer};
+use crate::Mlp;
 use std::cell::RefCell;
 use tealight_core::internal::{Floats, check, contiguous_f32, ensure};
 use tealight_core::{Result, Tensor};
-use tealight_kernels::Activation;
 use tealight_kernels::dense::{self, Matrix, Prepared};
+use tealight_kernels::{Activation, Buffer};
 
 /// The most rows that go through the layers together, which bounds a thread's scratch memory.
 const ROWS: usize = 384;

@@ -1,11 +1,10 @@
 //! One layer's share of backpropagation, on slices.
 
-use crate::buffer::Buffer;
 use tealight_core::internal::Floats;
 use tealight_core::nn::{Dropout, Linear};
 use tealight_core::{Parameter, Result};
-use tealight_kernels::Activation;
 use tealight_kernels::dense::{self, Matrix};
+use tealight_kernels::{Activation, Buffer};
 
 /// A layer with its activation and dropout, and what the latest batch left in it.
 #[derive(Debug)]

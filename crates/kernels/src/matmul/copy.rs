@@ -5,8 +5,8 @@ use crate::isa::Isa;
 use crate::square::Square;
 use crate::vector::Vector;
 
-/// Copies `b` square by square, in the order that it is stored in. Also tells whether all of it is
-/// finite, which costs next to nothing while it passes through the registers.
+/// Copies `b` square by square, in the order that it is stored in. Also tells whether its sum is
+/// finite, which costs little while it passes through the registers, and means that all of it is.
 ///
 /// # Safety
 /// All of `b` is within its slice, and `packed` has room for its panels: `b.rows` rows of `width`
@@ -21,36 +21,39 @@ pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool>(
     simd.enter(
         #[inline(always)]
         move || {
-            let (b, mut faults) = (*b, Vector::splat(simd, 0.));
+            let (b, mut sum) = (*b, Vector::splat(simd, 0.));
             let stride = if TRANSPOSED { b.strides.1 } else { b.strides.0 };
             let (lines, length) = if TRANSPOSED { (b.cols, b.rows) } else { (b.rows, b.cols) };
             let distance = if b.cols <= width { S::PANEL } else { b.rows * width };
             for i in pieces(0..lines, S::LANES) {
-                for j in pieces(0..length, S::LANES) {
-                    let (row, col) =
-                        if TRANSPOSED { (j.start, i.start) } else { (i.start, j.start) };
-                    let place = col / S::PANEL * distance + row * width + col % S::PANEL;
-                    // SAFETY: the caller's promise.
-                    unsafe {
-                        let from = (b.data.as_ptr().add(i.start * stride + j.start), stride);
-                        let (to, whole) = ((packed.add(place), width), (S::LANES, S::LANES));
-                        // Constant sizes take every branch out of the usual case.
-                        faults = match (i.len(), j.len()) {
-                            size if size == whole => {
-                                square::<S, TRANSPOSED>(from, whole, to, faults)
-                            }
-                            size => square::<S, TRANSPOSED>(from, size, to, faults),
+                let copy = {
+                    #[inline(always)]
+                    |j: usize, size, sum| {
+                        let (row, col) = if TRANSPOSED { (j, i.start) } else { (i.start, j) };
+                        let place = col / S::PANEL * distance + row * width + col % S::PANEL;
+                        // SAFETY: the caller's promise.
+                        unsafe {
+                            let from = (b.data.as_ptr().add(i.start * stride + j), stride);
+                            square::<S, TRANSPOSED>(from, size, (packed.add(place), width), sum)
                         }
                     }
+                };
+                // Constant sizes take every branch out of the usual case.
+                let whole = if i.len() == S::LANES { length / S::LANES } else { 0 };
+                for j in 0..whole {
+                    sum = copy(j * S::LANES, (S::LANES, S::LANES), sum);
+                }
+                for j in pieces(whole * S::LANES..length, S::LANES) {
+                    sum = copy(j.start, (i.len(), j.len()), sum);
                 }
             }
-            simd.zeros(faults.lanes).count_ones() as usize == S::LANES
+            simd.zeros((sum * 0.).lanes).count_ones() as usize == S::LANES
         },
     )
 }
 
 /// Copies up to a vector's worth of `lines`, each of up to a vector's `length`, as whole vectors.
-/// Returns `faults`, with NaN in the lanes that also met a number that is not finite.
+/// Returns `sum` with those vectors added.
 ///
 /// # Safety
 /// `from` holds those lines and `to` has room for the vectors. Each comes with its stride.
@@ -59,18 +62,27 @@ unsafe fn square<S: Isa, const TRANSPOSED: bool>(
     from: (*const f32, usize),
     (lines, length): (usize, usize),
     to: (*mut f32, usize),
-    mut faults: Vector<S>,
+    sum: Vector<S>,
 ) -> Vector<S> {
+    let simd = sum.simd;
     // SAFETY: the caller's promise.
-    unsafe {
-        let mut square = Square::read(faults.simd, from.0, from.1, (lines, length));
-        for line in square.lines() {
-            faults.lanes = faults.simd.or_f32s(faults.lanes, (*line * 0.).lanes);
-        }
+    let mut square = unsafe {
         match TRANSPOSED {
-            true => square.transposed().write(to.0, to.1, (length, S::LANES)),
-            false => square.write(to.0, to.1, (lines, S::LANES)),
+            true if (lines, length) == (S::LANES, S::LANES) => {
+                Square::read_transposed(simd, from.0, from.1)
+            }
+            true => Square::read(simd, from.0, from.1, (lines, length)).transposed(),
+            false => Square::read(simd, from.0, from.1, (lines, length)),
+        }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { square.write(to.0, to.1, (if TRANSPOSED { length } else { lines }, S::LANES)) };
+    // In pairs, since a chain of additions would take longer than the copy.
+    let lines = square.lines();
+    for half in (0..S::LANES.ilog2()).rev().map(|bit| 1 << bit) {
+        for i in 0..half {
+            lines[i] = lines[i] + lines[i + half];
         }
     }
-    faults
+    sum + lines[0]
 }

@@ -2,11 +2,14 @@
 //!
 //! Every element of `c` is one chain of multiply-adds in the order of the shared dimension. So its
 //! bits depend neither on the blocks, nor on the threads, nor on the other rows in the batch.
-//! Where `a` has many zeros, [`sparse`] leaves them out of the same chains.
+//! Where `a` has many zeros, [`sparse`] leaves them out of the same chains. A [`narrow`] product
+//! has a chain for each lane instead, which is just as fixed.
 
 mod copy;
+mod narrow;
 mod output;
 mod pack;
+mod prepared;
 mod small;
 mod sparse;
 mod tile;
@@ -15,7 +18,8 @@ use crate::isa::Isa;
 use crate::threads;
 pub(crate) use output::Epilogue;
 use output::Output;
-use pack::{Scratch, Strips};
+use pack::Scratch;
+pub use prepared::Prepared;
 use std::ops::Range;
 use tile::{ROWS, Tiles};
 
@@ -60,42 +64,6 @@ impl<'a> Matrix<'a> {
         let start = rows.start * self.strides.0 + cols.start * self.strides.1;
         let data = self.data.get(start..).unwrap_or_default();
         Self { data, rows: rows.len(), cols: cols.len(), ..self }
-    }
-}
-
-/// A copy of a weight that will be used many times, stored as tiles read it.
-#[derive(Debug)]
-pub struct Prepared {
-    /// The transpose from `start`, which is on a cache line, with each row padded to whole lines.
-    memory: Vec<f32>,
-    start: usize,
-    rows: usize,
-    cols: usize,
-}
-
-impl Prepared {
-    /// Copies `weight`.
-    pub fn new(weight: Matrix) -> Self {
-        let Matrix { data, rows, cols, strides } = weight;
-        let stride = rows.next_multiple_of(16);
-        let mut memory = vec![0.; cols * stride + 16];
-        let start = memory.as_ptr().align_offset(64);
-        for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
-            memory[start + col * stride + row] = data[row * strides.0 + col * strides.1];
-        }
-        Self { memory, start, rows, cols }
-    }
-
-    /// The weight.
-    #[inline]
-    pub fn matrix(&self) -> Matrix<'_> {
-        let Self { rows, cols, .. } = *self;
-        Matrix {
-            data: &self.memory[self.start..],
-            rows,
-            cols,
-            strides: (1, rows.next_multiple_of(16)),
-        }
     }
 }
 
@@ -160,7 +128,10 @@ impl Product<'_> {
     fn in_parts(&self) {
         let (m, n) = (self.a.rows, self.b.cols);
         let parts = threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART);
-        if parts == 1 {
+        if self.is_narrow() {
+            let part = |rows| dispatch!(simd => self.narrow(simd, rows));
+            if parts == 1 { part(0..m) } else { share(m, parts, ROWS, part) }
+        } else if parts == 1 {
             self.part(0..m, 0..n)
         } else if n > m {
             share(n, parts, 64, |cols| self.part(0..m, cols))
@@ -208,19 +179,15 @@ impl Product<'_> {
             if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / S::PANEL * S::PANEL };
         let mut depth = 0..stretch;
         loop {
-            let a = scratch.a.strips(self.a.block(rows.clone(), depth.clone()));
+            let runs = scratch.a.strips::<S>(self.a.block(rows.clone(), depth.clone()));
             for block in pieces(cols.clone(), width) {
                 let b =
                     scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
-                for (index, strip) in Strips::rows(rows.len()).enumerate() {
-                    let tiles = Tiles {
-                        a: a.get(index, strip.start),
-                        b,
-                        output: self.output(rows.start + strip.start, block.start, &depth),
-                        rows: strip.len(),
-                        cols: block.len(),
-                        depth: depth.len(),
-                    };
+                let mut top = rows.start;
+                for &a in runs.iter().filter(|run| run.rows > 0) {
+                    let output = self.output(top, block.start, &depth);
+                    let tiles = Tiles { a, b, output, cols: block.len(), depth: depth.len() };
+                    top += a.rows;
                     // SAFETY: the tiles lie within this part of `c`, `bias` and `gate`, whose sizes
                     // `matmul` checked, and `pack` gives strips and panels of the sizes they need.
                     unsafe { tiles.run(simd) }

@@ -1,7 +1,7 @@
 //! How sums leave `c` for the registers, and what happens to them on the way back.
 
+use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
-use crate::slices::prefetch_from;
 use crate::vector::Vector;
 
 /// What happens to sums while they are in registers. An empty slice does nothing.
@@ -37,20 +37,24 @@ pub(super) struct Place<const R: usize, const V: usize> {
 }
 
 impl<const R: usize, const V: usize> Place<R, V> {
-    /// Calls `visit` with each sum, its offset among rows `stride` apart, and its number of lanes.
+    /// Calls `visit` with each sum, its address among the rows from `start`, and its number of lanes.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
     fn each<S: Isa>(
         self,
         sums: &mut [[Vector<S>; V]; R],
-        stride: usize,
-        visit: impl Fn(&mut Vector<S>, usize, usize),
+        (start, stride): (*const f32, usize),
+        visit: impl Fn(&mut Vector<S>, *const f32, usize),
     ) {
+        let mut row = start.wrapping_add(self.top * stride + self.left);
         for r in 0..R {
+            // Or the compiler would keep each row's offset on the stack.
+            row = in_register(row);
             for v in 0..V {
                 let count = if v + 1 < V { S::LANES } else { self.width - v * S::LANES };
-                visit(&mut sums[r][v], (self.top + r) * stride + self.left + v * S::LANES, count);
+                visit(&mut sums[r][v], row.wrapping_add(v * S::LANES), count);
             }
+            row = row.wrapping_add(stride);
         }
     }
 }
@@ -78,10 +82,10 @@ impl Output {
     ) {
         let mut sums = [[Vector::splat(simd, 0.); V]; R];
         macro_rules! each_sum {
-            ($stride:expr, |$sum:pat_param, $at:pat_param, $count:pat_param| $body:expr) => {
+            ($rows:expr, |$sum:pat_param, $at:pat_param, $count:pat_param| $body:expr) => {
                 place.each(
                     &mut sums,
-                    $stride,
+                    $rows,
                     #[inline(always)]
                     |$sum, $at, $count| $body,
                 )
@@ -89,19 +93,19 @@ impl Output {
         }
         // SAFETY: the caller's promise.
         unsafe {
-            if let Some((start, stride)) = self.start {
-                each_sum!(stride, |sum, at, count| *sum = Vector::read(simd, start.add(at), count));
+            if let Some(start) = self.start {
+                each_sum!(start, |sum, at, count| *sum = Vector::read(simd, at, count));
             }
             add(&mut sums);
             if self.relu {
-                each_sum!(0, |sum, _, _| *sum = sum.relu());
+                each_sum!((self.c, 0), |sum, _, _| *sum = sum.relu());
             }
             if let Some(gate) = self.gate {
-                each_sum!(self.stride, |sum, at, count| {
-                    *sum = sum.where_positive(Vector::read(simd, gate.add(at), count))
+                each_sum!((gate, self.stride), |sum, at, count| {
+                    *sum = sum.where_positive(Vector::read(simd, at, count))
                 });
             }
-            each_sum!(self.stride, |sum, at, count| sum.write(self.c.add(at), count));
+            each_sum!((self.c, self.stride), |sum, at, count| sum.write(at.cast_mut(), count));
         }
     }
 }

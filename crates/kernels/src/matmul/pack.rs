@@ -1,19 +1,23 @@
 //! Copies of the operands in the order that tiles read them, made only where that pays.
 
-use super::tile::ROWS;
+use super::tile::{self, ROWS};
 use super::{BLOCK, DEPTH, Matrix, SMALL, copy, pieces, sparse};
 use crate::isa::Isa;
 use std::cell::RefCell;
-use std::ops::Range;
 
-/// A few rows of `a`, in place or packed.
+/// Rows of `a` in strips of one height, in place or packed.
 #[derive(Clone, Copy)]
-pub(super) struct Strip {
+pub(super) struct Strips {
     pub start: *const f32,
     /// The distance between neighbours along the shared dimension.
     pub step: usize,
-    /// The distance between rows.
+    /// The distance between the rows of a strip.
     pub across: usize,
+    /// The distance between strips.
+    pub distance: usize,
+    pub height: usize,
+    /// A multiple of `height`.
+    pub rows: usize,
 }
 
 /// A block of `b` in panels of a tile's width, in place or packed.
@@ -53,7 +57,7 @@ impl Scratch {
         }
         if a.strides.1 != 1 {
             let depth = a.cols.clamp(sparse::DEPTH, DEPTH);
-            set_aside(&mut self.a.0, (rows.next_multiple_of(ROWS) * depth).div_ceil(LINE));
+            set_aside(&mut self.a.0, (rows * depth).div_ceil(LINE));
         }
         // Padding a block's last panel adds less than another block.
         set_aside(&mut self.b.0, 2 * BLOCK / LINE);
@@ -70,30 +74,32 @@ struct CacheLine([f32; LINE]);
 
 pub(super) struct Room(Vec<CacheLine>);
 
-/// A block of `a`, from which strips are taken.
-pub(super) struct Strips {
-    first: Strip,
-    /// For a packed block, the distance between strips.
-    packed: Option<usize>,
-}
-
 impl Strips {
-    /// The rows of each strip. The last two share theirs, since a low tile has too few sums.
-    #[inline(always)]
-    pub fn rows(count: usize) -> impl Iterator<Item = Range<usize>> {
-        let mut top = 0;
-        std::iter::from_fn(move || {
-            let left = count - top;
-            let height = if left > ROWS && left < ROWS + 4 { left / 2 } else { left.min(ROWS) };
-            top += height;
-            (height > 0).then(|| top - height..top)
-        })
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize, top: usize) -> Strip {
-        let offset = self.packed.map_or(top * self.first.across, |distance| index * distance);
-        Strip { start: self.first.start.wrapping_add(offset), ..self.first }
+    /// Kept out of line, so that a small product does not pay for setting it up.
+    ///
+    /// # Safety
+    /// The rows lie side by side at each of `depth` steps, and `packed` has room for them all.
+    #[inline(never)]
+    unsafe fn pack(&mut self, depth: usize, packed: *mut f32) {
+        let Self { start, step, height, rows, .. } = *self;
+        // Eight steps at a time fill whole cache lines of a strip, from lines that fit one L1 set.
+        for steps in pieces(0..depth, 8) {
+            for top in (0..rows).step_by(height) {
+                // SAFETY: the caller's promise.
+                let copy = |k: usize, height: usize| unsafe {
+                    let to = packed.add(top * depth + k * height);
+                    start.add(k * step + top).copy_to_nonoverlapping(to, height)
+                };
+                // A constant length needs no call.
+                match height {
+                    ROWS => steps.clone().for_each(|k| copy(k, ROWS)),
+                    5 => steps.clone().for_each(|k| copy(k, 5)),
+                    4 => steps.clone().for_each(|k| copy(k, 4)),
+                    low => steps.clone().for_each(|k| copy(k, low)),
+                }
+            }
+        }
+        *self = Self { start: packed, step: height, distance: height * depth, ..*self };
     }
 }
 
@@ -106,41 +112,29 @@ impl Room {
         self.0.as_mut_ptr().cast()
     }
 
+    /// `a` as two runs of strips, the higher ones first. Either may be empty.
+    ///
     /// A large transposed `a`, as in the weights' gradient, is packed: in place, every step of a
     /// tile would touch another cache line and often another page.
     #[inline(always)]
-    pub fn strips(&mut self, a: Matrix) -> Strips {
+    pub fn strips<S: Isa>(&mut self, a: Matrix) -> [Strips; 2] {
         let (across, step) = a.strides;
-        if step <= LINE || a.cols * step <= SMALL {
-            return Strips { first: Strip { start: a.data.as_ptr(), step, across }, packed: None };
-        }
-        let start = self.pack_strips(a);
-        Strips { first: Strip { start, step: ROWS, across: 1 }, packed: Some(a.cols * ROWS) }
-    }
-
-    /// Packing is kept out of line, so that a small product does not pay for setting it up.
-    #[inline(never)]
-    fn pack_strips(&mut self, a: Matrix) -> *const f32 {
-        let (across, step) = a.strides;
-        assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
-        let distance = a.cols * ROWS;
-        let packed = self.reserve(a.rows.div_ceil(ROWS) * distance);
-        // Eight steps at a time fill whole cache lines of a strip, from lines that fit one L1 set.
-        for steps in pieces(0..a.cols, 8) {
-            for (strip, rows) in Strips::rows(a.rows).enumerate() {
-                // SAFETY: the assertion covers the reads, and the strip has room for `ROWS`
-                // numbers at each of `a.cols` steps.
-                let copy = |k: usize, count| unsafe {
-                    let from = a.data.as_ptr().add(k * step + rows.start);
-                    from.copy_to_nonoverlapping(packed.add(strip * distance + k * ROWS), count)
-                };
-                match rows.len() {
-                    ROWS => steps.clone().for_each(|k| copy(k, ROWS)),
-                    short => steps.clone().for_each(|k| copy(k, short)),
-                }
+        let (height, taller) = tile::heights::<S>(a.rows, a.cols);
+        let run = |top: usize, rows, height| {
+            let start = a.data.as_ptr().wrapping_add(top * across);
+            Strips { start, step, across, distance: height * across, height, rows }
+        };
+        let mut runs = [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
+        if step > LINE && a.cols * step > SMALL {
+            assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
+            let packed = self.reserve(a.rows * a.cols);
+            // SAFETY: the assertion covers the reads, and the runs share the room by their rows.
+            unsafe {
+                runs[0].pack(a.cols, packed);
+                runs[1].pack(a.cols, packed.add(taller * a.cols));
             }
         }
-        packed
+        runs
     }
 
     /// `b` with rows that can be read as whole vectors. It stays in place if it can, and is small
@@ -167,7 +161,7 @@ impl Room {
         Matrix { data: self.pack(simd, &a, width).0, strides: (width, 1), ..a }
     }
 
-    /// Copies `b` into panels of `width` columns, and tells whether all of it is finite.
+    /// Copies `b` into panels of `width` columns, and tells whether it is surely finite.
     #[inline(always)]
     pub fn pack<S: Isa>(&mut self, simd: S, b: &Matrix, width: usize) -> (&[f32], bool) {
         let (step, across) = b.strides;

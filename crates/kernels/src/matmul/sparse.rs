@@ -7,8 +7,8 @@
 use super::output::{Output, Place};
 use super::pack::Scratch;
 use super::{Matrix, Product, pieces};
+use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
-use crate::slices::prefetch_from;
 use crate::vector::{Vector, for_spans};
 use std::ops::Range;
 
@@ -185,6 +185,7 @@ unsafe fn add_terms<S: Isa>(
     while terms != 0 {
         let k = terms.trailing_zeros() as usize;
         terms &= terms - 1;
+        // On x86, a multiply-add is slower if its address takes two registers.
         let b = in_register(b.wrapping_add(k * VECTORS * S::LANES));
         for (v, sum) in sums.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
@@ -194,17 +195,4 @@ unsafe fn add_terms<S: Isa>(
             };
         }
     }
-}
-
-/// Keeps the compiler from folding the sum that made `address` into each load. On x86, a
-/// multiply-add whose address has two registers is slower than one with a single register.
-#[inline(always)]
-fn in_register(address: *const f32) -> *const f32 {
-    #[cfg(target_arch = "x86_64")]
-    let address = address.map_addr(|mut bits| {
-        // SAFETY: the template is a comment, so no instruction runs.
-        unsafe { std::arch::asm!("/* {} */", inout(reg) bits, options(pure, nomem, nostack, preserves_flags)) };
-        bits
-    });
-    address
 }

@@ -1,7 +1,8 @@
 //! The innermost loop: a few rows by a few vectors of `c`, summed in registers.
 
 use super::output::{Output, Place};
-use super::pack::{Panels, Strip};
+use super::pack::{Panels, Strips};
+use crate::address::in_register;
 use crate::isa::Isa;
 use crate::vector::Vector;
 use std::ops::Range;
@@ -9,30 +10,42 @@ use std::ops::Range;
 /// A tile's height. Six rows by two vectors are twelve independent sums, enough to keep two
 /// multiply-add units with a latency of four cycles busy, and the most that fit in 16 registers.
 pub(super) const ROWS: usize = 6;
+/// A tile of two vectors that is up to this deep is four rows high instead. Zen 3 stalls for some 25
+/// cycles on storing more than eight sums, which is a tenth of a tile that is 32 deep.
+const SHALLOW: usize = 64;
 
-/// A row of tiles: one strip of `a` against all the panels in a block of `b`.
+/// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
+/// strip left over at the end would have too few sums.
+#[inline(always)]
+pub(super) fn heights<S: Isa>(rows: usize, depth: usize) -> (usize, usize) {
+    let shallow = S::TILE_VECTORS == 2 && depth <= SHALLOW;
+    let strips = rows.div_ceil(ROWS).max(if shallow { rows / 4 } else { 0 }).max(1);
+    (rows / strips, rows % strips * (rows / strips + 1))
+}
+
+/// Rows of tiles: strips of `a` that have one height, against all the panels in a block of `b`.
 #[derive(Clone, Copy)]
 pub(super) struct Tiles {
-    /// `rows` by `depth`.
-    pub a: Strip,
+    /// `depth` long.
+    pub a: Strips,
     /// `depth` by `cols`, with each row readable up to a whole number of vectors.
     pub b: Panels,
-    /// `rows` by `cols`.
+    /// `a.rows` by `cols`.
     pub output: Output,
-    pub rows: usize,
     pub cols: usize,
     pub depth: usize,
 }
 
 impl Tiles {
     /// # Safety
-    /// Every pointer is valid for the extent that its field states, and `rows` is from 1 to [`ROWS`].
+    /// Every pointer is valid for the extent that its field states, and `a` has at least one strip,
+    /// from 1 to [`ROWS`] high.
     #[inline(always)]
     pub unsafe fn run<S: Isa>(&self, simd: S) {
         let whole = self.cols / S::PANEL * S::PANEL;
         // One row has too few sums to keep the processor busy, unless it crosses several panels,
         // which it can where they lie side by side.
-        let alone = self.rows == 1 && self.b.distance == S::PANEL;
+        let alone = self.a.height == 1 && self.b.distance == S::PANEL;
         let long = if alone { whole / (8 * S::LANES) * 8 * S::LANES } else { 0 };
         // SAFETY: the caller's promise. Whole tiles come first, and then the columns left over.
         unsafe {
@@ -65,7 +78,7 @@ impl Tiles {
     ) {
         // SAFETY: the caller's promise.
         unsafe {
-            match self.rows {
+            match self.a.height {
                 // Spares the compiler the shapes that this instruction set never takes.
                 _ if const { V > S::TILE_VECTORS } => {}
                 1 => self.sum::<S, 1, V, WHOLE>(simd, cols),
@@ -81,7 +94,7 @@ impl Tiles {
     /// Kept out of line so that each shape gets all the registers.
     ///
     /// # Safety
-    /// As for [`with_vectors`](Self::with_vectors), and `R` is `rows`.
+    /// As for [`with_vectors`](Self::with_vectors), and `R` is the strips' height.
     #[inline(never)]
     unsafe fn sum<S: Isa, const R: usize, const V: usize, const WHOLE: bool>(
         &self,
@@ -91,12 +104,25 @@ impl Tiles {
         simd.enter(
             #[inline(always)]
             move || {
-                let (mut left, width) = (cols.start, if WHOLE { V * S::LANES } else { cols.len() });
+                let width = if WHOLE { V * S::LANES } else { cols.len() };
+                let (mut top, mut strip) = (0, self.a.start);
                 loop {
-                    // SAFETY: the caller's promise.
-                    unsafe { self.tile::<S, R, V>(simd, left, width) };
-                    left += width;
-                    if !WHOLE || left == cols.end {
+                    // With an address for each row, a step of the tile adds to one register only.
+                    let mut rows = [strip; R];
+                    for r in 1..R {
+                        rows[r] = in_register(rows[r - 1].wrapping_add(self.a.across));
+                    }
+                    let mut left = cols.start;
+                    loop {
+                        // SAFETY: the caller's promise.
+                        unsafe { self.tile::<S, R, V>(simd, rows, Place { top, left, width }) };
+                        left += width;
+                        if !WHOLE || left == cols.end {
+                            break;
+                        }
+                    }
+                    (top, strip) = (top + R, strip.wrapping_add(self.a.distance));
+                    if top == self.a.rows {
                         break;
                     }
                 }
@@ -105,22 +131,22 @@ impl Tiles {
     }
 
     /// # Safety
-    /// As for [`sum`](Self::sum), and `width` columns from `left` are within `cols`.
+    /// As for [`sum`](Self::sum), `rows` start the rows of a strip, and `place` is within `cols`.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
     unsafe fn tile<S: Isa, const R: usize, const V: usize>(
         &self,
         simd: S,
-        left: usize,
-        width: usize,
+        rows: [*const f32; R],
+        place: Place<R, V>,
     ) {
         let Self { a, b, output, depth, .. } = *self;
-        let panel = b.start.wrapping_add(left / S::PANEL * b.distance);
+        let panel = b.start.wrapping_add(place.left / S::PANEL * b.distance);
         // SAFETY: all offsets are within the extents that the caller vouches for.
         unsafe {
             output.with_sums::<S, R, V>(
                 simd,
-                Place { top: 0, left, width },
+                place,
                 #[inline(always)]
                 |sums| {
                     for k in 0..depth {
@@ -129,10 +155,9 @@ impl Tiles {
                             row[v] =
                                 Vector::read(simd, panel.add(k * b.step + v * S::LANES), S::LANES);
                         }
-                        let column = a.start.add(k * a.step);
                         for r in 0..R {
                             for v in 0..V {
-                                sums[r][v] = row[v].mul_add(*column.add(r * a.across), sums[r][v]);
+                                sums[r][v] = row[v].mul_add(*rows[r].add(k * a.step), sums[r][v]);
                             }
                         }
                     }

@@ -2,27 +2,31 @@ use std::ops::{Deref, DerefMut, Range};
 
 /// Numbers that start on a cache line, so that no vector load straddles two. Its memory only grows.
 #[derive(Debug, Default)]
-pub(crate) struct Buffer {
+pub struct Buffer {
     memory: Vec<f32>,
     used: Range<usize>,
 }
 
 impl Buffer {
+    /// The numbers in a cache line.
+    pub(crate) const LINE: usize = 16;
+
+    /// `len` zeros.
+    #[cold]
+    pub fn zeros(len: usize) -> Self {
+        let memory = vec![0.; len + Self::LINE];
+        let start = memory.as_ptr().align_offset(Self::LINE * size_of::<f32>());
+        Self { memory, used: start..start + len }
+    }
+
     /// Makes it `len` long, with unspecified contents.
     #[inline]
     pub fn resized(&mut self, len: usize) -> &mut [f32] {
         if self.used.start + len > self.memory.len() {
-            self.grow(len);
+            *self = Self::zeros(len);
         }
         self.used.end = self.used.start + len;
         self
-    }
-
-    #[cold]
-    fn grow(&mut self, len: usize) {
-        const LINE: usize = 64;
-        self.memory = vec![0.; len + LINE / size_of::<f32>()];
-        self.used.start = self.memory.as_ptr().align_offset(LINE);
     }
 }
 
