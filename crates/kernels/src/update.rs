@@ -1,13 +1,11 @@
 //! The optimizers' update rules, in place and in one pass over memory.
 
 use crate::isa::Isa;
-use crate::threads;
 use crate::vector::{Span, Vector, for_spans};
+use crate::{Buffer, threads};
 
 /// The fewest weights worth a thread: about 10 µs of work.
 const LEAST_PART: usize = 1 << 15;
-/// The fewest weights that repay a separate sweep up to the first cache line.
-const LEAST_ALIGNED: usize = 1 << 9;
 
 /// One step of a rule, with everything that is the same for all weights worked out beforehand.
 #[derive(Clone, Copy, Debug)]
@@ -17,10 +15,8 @@ pub enum Update {
     Sgd { lr: f32, momentum: f32, nesterov: bool, weight_decay: f32 },
     /// State: the running means of the gradient and of its square.
     Adam {
-        /// The learning rate over the first bias correction.
+        /// This and `eps` take in the bias corrections.
         step_size: f32,
-        /// One over the square root of the second bias correction.
-        correction: f32,
         /// 1 - β₁ and 1 - β₂, since β₂ itself has too few digits left in f32.
         rates: (f32, f32),
         eps: f32,
@@ -42,22 +38,14 @@ impl Update {
         if parts == 1 {
             return self.sweep(weights, grads, [first, second]);
         }
-        let size = weights.len().div_ceil(parts);
+        let size = weights.len().div_ceil(parts).next_multiple_of(Buffer::LINE);
         let mut second = second.chunks_mut(size);
         let state = first.chunks_mut(size).map(|first| [first, second.next().unwrap_or_default()]);
         let parts = weights.chunks_mut(size).zip(grads.chunks(size)).zip(state);
         threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
     }
 
-    fn sweep(&self, weights: &mut [f32], grads: &[f32], [first, second]: [&mut [f32]; 2]) {
-        // A store across two cache lines costs double, so a long sweep starts on a line's edge.
-        let lead = if weights.len() < LEAST_ALIGNED { 0 } else { first.as_ptr().align_offset(64) };
-        let (second_lead, second) = second.split_at_mut(lead.min(second.len()));
-        if lead > 0 {
-            self.sweep(&mut weights[..lead], &grads[..lead], [&mut first[..lead], second_lead]);
-        }
-        let (weights, grads, state) =
-            (&mut weights[lead..], &grads[lead..], [&mut first[lead..], second]);
+    fn sweep(&self, weights: &mut [f32], grads: &[f32], state: [&mut [f32]; 2]) {
         dispatch!(simd => self.sweep_on(simd, weights, grads, state))
     }
 
@@ -91,20 +79,35 @@ impl Update {
                     step.mul_add(-lr, weight)
                 })
             }
-            Self::Adam { step_size, correction, rates, eps, weight_decay, shrink } => {
+            Self::Adam { step_size, rates, eps, weight_decay, shrink } => {
                 let second = &mut second[..len];
-                each_weight!(at, weight, grad => {
-                    let grad = weight.mul_add(weight_decay, grad);
-                    let mean = average(at, first, rates.0, grad);
-                    let square = average_square(at, second, rates.1, grad);
-                    let step = mean / square.sqrt().mul_add(correction, eps);
-                    step.mul_add(-step_size, weight * shrink)
-                })
+                let mut adam = {
+                    #[inline(always)]
+                    |at: Span<S>, weight, grad: Vector<S>| {
+                        // Both loads come first: the buffers often lie whole pages apart, and a load
+                        // can then be held up by the store to the other.
+                        let (mean, square) = (at.load(first), at.load(second));
+                        let mean = (grad - mean).mul_add(rates.0, mean);
+                        let square = grad.mul_add(grad, -square).mul_add(rates.1, square);
+                        at.store(first, mean.flushed());
+                        at.store(second, square.flushed_by(square));
+                        (mean / (square.sqrt() + eps)).mul_add(-step_size, weight)
+                    }
+                };
+                if weight_decay == 0. && shrink == 1. {
+                    each_weight!(at, weight, grad => adam(at, weight, grad))
+                } else {
+                    each_weight!(at, weight, grad => {
+                        adam(at, weight * shrink, weight.mul_add(weight_decay, grad))
+                    })
+                }
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
                 each_weight!(at, weight, grad => {
-                    let grad = weight.mul_add(weight_decay, grad);
-                    let mut step = grad / (average_square(at, first, rate, grad).sqrt() + eps);
+                    let (grad, square) = (weight.mul_add(weight_decay, grad), at.load(first));
+                    let square = grad.mul_add(grad, -square).mul_add(rate, square);
+                    at.store(first, square.flushed_by(square));
+                    let mut step = grad / (square.sqrt() + eps);
                     if momentum != 0. {
                         step = accumulate(at, second, momentum, step);
                     }
@@ -113,29 +116,6 @@ impl Update {
             }
         }
     }
-}
-
-/// `buffer += rate * (value - buffer)`
-#[inline(always)]
-fn average<S: Isa>(at: Span<S>, buffer: &mut [f32], rate: f32, value: Vector<S>) -> Vector<S> {
-    let old = at.load(buffer);
-    let new = (value - old).mul_add(rate, old);
-    at.store(buffer, new.flushed());
-    new
-}
-
-/// `buffer += rate * (value² - buffer)`
-#[inline(always)]
-fn average_square<S: Isa>(
-    at: Span<S>,
-    buffer: &mut [f32],
-    rate: f32,
-    value: Vector<S>,
-) -> Vector<S> {
-    let old = at.load(buffer);
-    let new = value.mul_add(value, -old).mul_add(rate, old);
-    at.store(buffer, new.flushed_by(new));
-    new
 }
 
 /// `buffer = momentum * buffer + value`

@@ -306,7 +306,6 @@ fn updates_follow_their_formulas() {
         (
             Update::Adam {
                 step_size: 0.1,
-                correction: 2.,
                 rates: (0.1, 0.01),
                 eps: 0.001,
                 weight_decay: 0.,
@@ -314,7 +313,7 @@ fn updates_follow_their_formulas() {
             },
             |w, g, m, v| {
                 let (m, v) = (0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g * g);
-                [0.99 * w - 0.1 * m / (2. * v.sqrt() + 0.001), m, v]
+                [0.99 * w - 0.1 * m / (v.sqrt() + 0.001), m, v]
             },
         ),
         (

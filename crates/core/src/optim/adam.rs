@@ -111,10 +111,9 @@ impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
         let ((step_size, correction), (penalty, shrink)) =
             (self.corrections(step), self.decay(step));
         Some(Update::Adam {
-            step_size: step_size as f32,
-            correction: correction as f32,
+            step_size: (step_size / correction) as f32,
             rates: ((1. - self.beta1) as f32, (1. - self.beta2) as f32),
-            eps: self.eps as f32,
+            eps: (self.eps / correction) as f32,
             weight_decay: penalty as f32,
             shrink: shrink as f32,
         })

@@ -5,7 +5,7 @@ use crate::internal::slices::Writable;
 use crate::internal::{Floats, check, contiguous_f32, ensure, error};
 use crate::{Device, Parameter, Result, Tensor};
 use candle_core::TensorId;
-use tealight_kernels::Update;
+use tealight_kernels::{Buffer, Update};
 
 /// A parameter's gradient, from the tape or from the compiled step.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ enum State {
     Plain(Tensor),
     /// Outside Candle, whose locks would cost a small layer more than its update does.
     InPlace {
-        numbers: Vec<f32>,
+        numbers: Buffer,
         /// The weight, with the identity that it loses if it moves to another dtype or device.
         weight: (TensorId, Writable),
     },
@@ -79,7 +79,9 @@ impl Slot {
 
     /// Makes [`is_in_place`](Self::is_in_place) hold. The weight is `f32` on the CPU.
     pub fn put_in_place(&mut self, rule: &dyn Rule) -> Result<()> {
-        let numbers = Floats::of(&contiguous_f32(&self.state(rule)?)?)?.to_vec();
+        let state = contiguous_f32(&self.state(rule)?)?;
+        let mut numbers = Buffer::zeros(state.elem_count());
+        numbers.copy_from_slice(&Floats::of(&state)?);
         let weight = self.parameter.var();
         self.state = State::InPlace { numbers, weight: (weight.id(), Writable::new(weight)?) };
         Ok(())
