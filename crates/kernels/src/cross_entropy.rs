@@ -10,8 +10,8 @@ pub fn cross_entropy(logits: &[f32], labels: &[u32], grad: &mut [f32]) -> f32 {
     assert!(logits.len() == grad.len() && logits.len() == classes * labels.len());
     let per_row = 1. / labels.len() as f64;
     let share = per_row as f32;
-    let mut batch = Batch { logits, labels, grad, classes, share, total: 0., product: 1. };
-    dispatch!(simd => {
+    dispatch!(simd for classes => {
+        let mut batch = Batch { logits, labels, grad, classes, share, total: 0., product: 1. };
         batch.add_rows(simd);
         ((batch.total + batch.product.ln()) * per_row) as f32
     })

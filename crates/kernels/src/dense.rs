@@ -4,7 +4,7 @@
 use crate::isa::Isa;
 use crate::matmul::{Epilogue, matmul};
 pub use crate::matmul::{Matrix, Prepared};
-use crate::vector::for_spans;
+use crate::vector::{Vector, for_spans};
 
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
 #[inline]
@@ -33,9 +33,10 @@ pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
     dispatch!(simd => while !rest.is_empty() {
         // The first rows overwrite `db`, since reading back a fresh fill stalls the processor.
         let first = rest.len() == dy.len();
-        rest = match rest.len() >= 4 * width {
-            true => add_rows::<_, 4>(simd, rest, db, first),
-            false => add_rows::<_, 1>(simd, rest, db, first),
+        rest = match rest.len() {
+            left if left >= 8 * width => add_rows::<_, 8>(simd, rest, db, first),
+            left if left >= 4 * width => add_rows::<_, 4>(simd, rest, db, first),
+            _ => add_rows::<_, 1>(simd, rest, db, first),
         }
     })
 }
@@ -44,20 +45,19 @@ pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
 #[inline(always)]
 fn add_rows<'a, S: Isa, const R: usize>(
     simd: S,
-    mut rows: &'a [f32],
+    rows: &'a [f32],
     sums: &mut [f32],
     first: bool,
 ) -> &'a [f32] {
-    let mut taken = [rows; R];
-    for row in &mut taken {
-        (*row, rows) = rows.split_at(sums.len());
-    }
+    let (taken, rest) = rows.split_at(R * sums.len());
     for_spans!(simd, at in sums.len() => {
-        let mut sum = at.load(taken[0]);
-        for row in &taken[1..] {
-            sum = sum + at.load(row);
+        let mut terms = [Vector::splat(simd, 0.); R];
+        for (row, term) in terms.iter_mut().enumerate() {
+            // SAFETY: `taken` has `R` rows as long as `sums`.
+            *term = unsafe { at.read(taken.as_ptr().add(row * sums.len())) };
         }
+        let sum = Vector::total(&mut terms);
         at.store(sums, if first { sum } else { at.load(sums) + sum });
     });
-    rows
+    rest
 }

@@ -61,6 +61,13 @@ pub fn level() -> Level {
     Level::ALL[usize::from(CURRENT.load(Relaxed))]
 }
 
+/// The level for work that fills at most `lanes`. Idle lanes are not free: with twice as many, a
+/// transposition takes more than twice as long, and on Zen 4 so does all arithmetic.
+#[inline]
+pub(crate) fn level_for(lanes: usize) -> Level {
+    if lanes <= 8 { level().min(Level::Avx2) } else { level() }
+}
+
 /// Switches the whole process to `level`, for tests and benchmarks.
 pub fn set_level(level: Level) {
     assert!(level.is_available(), "this processor has no {}", level.name());
@@ -68,12 +75,16 @@ pub fn set_level(level: Level) {
 }
 
 /// Compiles `$body` once for each level and runs the current one, with `$simd` as its token.
+/// With `for $lanes`, it runs the [`level_for`] that many lanes.
 ///
 /// Only code inlined into the body gets the level's instructions, so every function and closure
 /// that takes a vector is `#[inline(always)]`.
 macro_rules! dispatch {
     ($simd:ident => $body:expr) => {
-        match $crate::level() {
+        dispatch!($simd for usize::MAX => $body)
+    };
+    ($simd:ident for $lanes:expr => $body:expr) => {
+        match $crate::level::level_for($lanes) {
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx512 => {
                 // SAFETY: the current level is one that the processor has.
@@ -82,7 +93,7 @@ macro_rules! dispatch {
             }
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx2 => {
-                // SAFETY: as above.
+                // SAFETY: as above, and a processor with AVX-512 has AVX2.
                 let token = unsafe { pulp::x86::V3::new_unchecked() };
                 dispatch!($simd = token, $body)
             }

@@ -30,7 +30,6 @@ pub enum Update {
 
 impl Update {
     /// Moves `weights` along `grads`. `state` holds the rule's buffers one after the other.
-    #[inline]
     pub fn apply(&self, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
         assert_eq!(weights.len(), grads.len());
         let (first, second) = state.split_at_mut(weights.len());
@@ -45,8 +44,9 @@ impl Update {
         threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
     }
 
-    fn sweep(&self, weights: &mut [f32], grads: &[f32], state: [&mut [f32]; 2]) {
-        dispatch!(simd => self.sweep_on(simd, weights, grads, state))
+    #[inline(always)]
+    fn sweep(&self, weights: &mut [f32], grads: &[f32], [first, second]: [&mut [f32]; 2]) {
+        dispatch!(simd => self.sweep_on(simd, weights, grads, [first, second]))
     }
 
     /// Each rule has a loop of its own, so that its settings stay in registers.
@@ -91,7 +91,7 @@ impl Update {
                         let square = grad.mul_add(grad, -square).mul_add(rates.1, square);
                         at.store(first, mean.flushed());
                         at.store(second, square.flushed_by(square));
-                        (mean / (square.sqrt() + eps)).mul_add(-step_size, weight)
+                        mean.over(square.sqrt() + eps).mul_add(-step_size, weight)
                     }
                 };
                 if weight_decay == 0. && shrink == 1. {
@@ -107,7 +107,7 @@ impl Update {
                     let (grad, square) = (weight.mul_add(weight_decay, grad), at.load(first));
                     let square = grad.mul_add(grad, -square).mul_add(rate, square);
                     at.store(first, square.flushed_by(square));
-                    let mut step = grad / (square.sqrt() + eps);
+                    let mut step = grad.over(square.sqrt() + eps);
                     if momentum != 0. {
                         step = accumulate(at, second, momentum, step);
                     }

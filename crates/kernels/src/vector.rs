@@ -126,6 +126,12 @@ impl<S: Isa> Vector<S> {
         self.with(self.simd.sqrt_f32s(self.lanes))
     }
 
+    /// `self / divisor`, less exactly, for a loop whose square root already keeps the divider busy.
+    #[inline(always)]
+    pub fn over(self, divisor: Self) -> Self {
+        self.with(self.simd.quotient(self.lanes, divisor.lanes))
+    }
+
     /// `then` where `self < bound`, else `otherwise`. NaN takes `otherwise`.
     #[inline(always)]
     pub fn if_below(self, bound: f32, then: impl Operand<S>, otherwise: impl Operand<S>) -> Self {
@@ -150,13 +156,7 @@ impl<S: Isa> Vector<S> {
     /// Zero where `gate <= 0`.
     #[inline(always)]
     pub fn where_positive(self, gate: Self) -> Self {
-        self.except(self.simd.greater_than_or_equal_f32s(self.simd.splat_f32s(0.), gate.lanes))
-    }
-
-    /// Zero in the lanes of `mask`.
-    #[inline(always)]
-    fn except(self, mask: S::m32s) -> Self {
-        self.with(self.simd.except(mask, self.lanes))
+        self.with(self.simd.gated(self.lanes, gate.lanes, self.simd.splat_f32s(0.)))
     }
 
     /// Zero for what is about to become denormal, which many processors handle a hundred times
@@ -169,12 +169,24 @@ impl<S: Isa> Vector<S> {
     /// The same, where the absolute value is at hand.
     #[inline(always)]
     pub fn flushed_by(self, size: Self) -> Self {
-        self.except(self.simd.less_than_f32s(size.lanes, self.simd.splat_f32s(1e-32)))
+        self.with(self.simd.gated(self.lanes, size.lanes, self.simd.splat_f32s(1e-32)))
     }
 
     #[inline(always)]
     pub fn sum(self) -> f32 {
         self.simd.reduce_sum_f32s(self.lanes)
+    }
+
+    /// The sum of `terms`, which are a power of two and are used up. Adding them in pairs spares the
+    /// processor a long chain.
+    #[inline(always)]
+    pub fn total(terms: &mut [Self]) -> Self {
+        for bit in (0..terms.len().ilog2()).rev() {
+            for i in 0..1 << bit {
+                terms[i] = terms[i] + terms[i + (1 << bit)];
+            }
+        }
+        terms[0]
     }
 
     #[inline(always)]

@@ -25,6 +25,13 @@ fn at_every_level(test: impl Fn()) {
     }
 }
 
+/// Middling work is shared between threads only after large work, such as this.
+fn wake_helpers() {
+    let (zeros, len) = (vec![0.; 1 << 16], 256);
+    let square = Matrix::new(&zeros, len, len);
+    dense::input_gradient(square, square, &[], &mut zeros.clone());
+}
+
 fn random(len: usize, seed: u64) -> Vec<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     (0..len).map(|_| rng.random_range(-2.0..2.0)).collect()
@@ -63,6 +70,9 @@ fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3]))
         let (xm, wm, dym) = (Matrix::new(&x, n, i), Matrix::new(&w, o, i), Matrix::new(&dy, n, o));
         let check = |expected: Vec<f64>, kernel: &dyn Fn(&mut [f32])| {
             let mut out = vec![f32::NAN; expected.len()];
+            if n * i * o > 1 << 20 {
+                wake_helpers();
+            }
             kernel(&mut out);
             assert_close(&out, expected, 2e-4);
         };
@@ -93,6 +103,8 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
     );
     // Long enough that each thread's part is cut again.
     check_dense(&[(1601, 29, 37), (29, 37, 1601)], |_| {});
+    // A weight that is large beside its batch is cut between its outputs.
+    check_dense(&[(129, 259, 129)], |_| {});
 }
 
 #[test]
@@ -174,6 +186,7 @@ fn a_row_has_the_same_bits_in_any_batch_and_either_weight_layout() {
         thin_out(&mut x, one_in);
         at_every_level(|| {
             let (mut all, mut one, w) = (vec![0.; n * o], vec![0.; o], Matrix::new(&w, o, i));
+            wake_helpers();
             dense::forward(Matrix::new(&x, n, i), w, &b, false, &mut all);
             let prepared = Prepared::new(w);
             for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(3) {
@@ -334,11 +347,39 @@ fn updates_follow_their_formulas() {
             let expected: Vec<_> = (0..len)
                 .map(|i| rule(w[i].into(), g[i].into(), state[i].into(), state[len + i].into()))
                 .collect();
+            wake_helpers();
             update.apply(&mut w, &g, &mut state);
             for (slot, actual) in [&w[..], &state[..len], &state[len..]].into_iter().enumerate() {
                 assert_close(actual, expected.iter().map(|e| e[slot]), 1e-5);
             }
         }
+    });
+}
+
+#[test]
+fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
+    // With these settings, a weight of zero becomes `mean / √square`.
+    let update =
+        Update::Adam { step_size: -1., rates: (0., 0.), eps: 0., weight_decay: 0., shrink: 1. };
+    let squares = random(999, 15).into_iter().map(|power| 10f32.powf(15. * power));
+    let squares: Vec<f32> = squares.chain([0., f32::NAN]).collect();
+    let (len, means) = (squares.len(), random(squares.len(), 16));
+    let quotients = means.iter().zip(&squares).map(|(mean, square)| mean / square.sqrt());
+    at_every_level(|| {
+        let mut weights = vec![0.; len];
+        update.apply(&mut weights, &vec![0.; len], &mut [&means[..], &squares].concat());
+        for (&actual, exact) in weights.iter().zip(quotients.clone()) {
+            let near = (actual / exact - 1.).abs() <= 2. * f32::EPSILON;
+            assert!(
+                near || actual == exact || actual.is_nan() && exact.is_nan(),
+                "{actual} is not {exact}"
+            );
+        }
+        // A gradient whose square overflows moves nothing, as in PyTorch.
+        let update = Update::RmsProp { lr: 1., rate: 0.5, eps: 0., momentum: 0., weight_decay: 0. };
+        let mut weight = [1.];
+        update.apply(&mut weight, &[1e30], &mut [0.; 2]);
+        assert_eq!(weight, [1.]);
     });
 }
 

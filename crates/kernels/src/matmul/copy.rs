@@ -77,12 +77,5 @@ unsafe fn square<S: Isa, const TRANSPOSED: bool>(
     };
     // SAFETY: the caller's promise.
     unsafe { square.write(to.0, to.1, (if TRANSPOSED { length } else { lines }, S::LANES)) };
-    // In pairs, since a chain of additions would take longer than the copy.
-    let lines = square.lines();
-    for half in (0..S::LANES.ilog2()).rev().map(|bit| 1 << bit) {
-        for i in 0..half {
-            lines[i] = lines[i] + lines[i + half];
-        }
-    }
-    sum + lines[0]
+    sum + Vector::total(square.lines())
 }

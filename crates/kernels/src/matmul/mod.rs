@@ -21,7 +21,7 @@ use output::Output;
 use pack::Scratch;
 pub use prepared::Prepared;
 use std::ops::Range;
-use tile::{ROWS, Tiles};
+use tile::Tiles;
 
 /// The longest stretch of the shared dimension that a tile takes at once. Six rows of `a` then
 /// fill 12 KiB, and stay in a 32 KiB L1 cache while `b` streams past.
@@ -32,6 +32,10 @@ const BLOCK: usize = 1 << 16;
 const SMALL: usize = 1 << 12;
 /// The fewest multiply-adds worth a thread: about 10 µs of work.
 const LEAST_PART: usize = 1 << 19;
+/// Each part packs all of the operand that is not cut, which takes this many rows or columns to repay.
+const PART_SIDE: usize = 64;
+/// Fewer rows would not fill a tile.
+const FEWEST_ROWS: usize = 8;
 /// From this many rows or columns, packing the other operand once more costs a part little.
 const LONG_PART: usize = 512;
 
@@ -57,6 +61,11 @@ impl<'a> Matrix<'a> {
     #[inline]
     pub fn t(self) -> Self {
         Self { rows: self.cols, cols: self.rows, strides: (self.strides.1, self.strides.0), ..self }
+    }
+
+    #[inline(always)]
+    fn is_small(self) -> bool {
+        self.rows * self.strides.0 <= SMALL
     }
 
     #[inline(always)]
@@ -118,32 +127,40 @@ fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
 impl Product<'_> {
     #[inline(never)]
     fn run(&self) {
-        if !dispatch!(simd => self.in_registers(simd)) {
+        if !dispatch!(simd for self.b.rows.max(self.b.cols) => self.in_registers(simd)) {
             self.in_parts()
         }
     }
 
-    /// Each part packs all of the operand that is not cut, so the cut goes through the larger one.
     #[inline(never)]
     fn in_parts(&self) {
         let (m, n) = (self.a.rows, self.b.cols);
         let parts = threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART);
         if self.is_narrow() {
             let part = |rows| dispatch!(simd => self.narrow(simd, rows));
-            if parts == 1 { part(0..m) } else { share(m, parts, ROWS, part) }
+            if parts == 1 { part(0..m) } else { share(m, parts, FEWEST_ROWS, part) }
         } else if parts == 1 {
             self.part(0..m, 0..n)
-        } else if n > m {
-            share(n, parts, 64, |cols| self.part(0..m, cols))
+        } else if self.cuts_columns(parts) {
+            share(n, parts, PART_SIDE, |cols| self.part(0..m, cols))
         } else {
-            share(m, parts, ROWS, |rows| self.part(rows, 0..n))
+            share(m, parts, FEWEST_ROWS, |rows| self.part(rows, 0..n))
         }
+    }
+
+    /// Cutting between rows keeps the cores apart in `c`, and gives each the rows of a weight's
+    /// gradient that it will update. A large weight is cut in the same way going forward, where it is
+    /// transposed, since updating numbers that another core has read takes several times as long.
+    fn cuts_columns(&self, parts: usize) -> bool {
+        let (m, n, enough) = (self.a.rows, self.b.cols, parts * PART_SIDE);
+        let large_weight = self.b.strides.1 != 1 && self.a.cols >= 2 * m;
+        (m < enough && n > m) || (large_weight && n >= enough)
     }
 
     fn part(&self, rows: Range<usize>, cols: Range<usize>) {
         Scratch::with(|scratch| {
             scratch.prepare(self.a, rows.len());
-            dispatch!(simd => match sparse::pays(simd, self.a, cols.len()) {
+            dispatch!(simd for cols.len() => match sparse::pays(simd, self.a, Matrix { cols: cols.len(), ..self.b }) {
                 true => self.skipping(simd, rows, cols, scratch),
                 false => self.blocks(simd, rows, cols, scratch),
             })

@@ -8,9 +8,8 @@ use crate::square::Square;
 use crate::vector::{Vector, for_spans};
 use std::ops::Range;
 
-/// The most columns. With a quarter as many rows as lanes, a tile's sums make a square, and its
-/// results one vector. With AVX2, several such tiles side by side only tie with the usual ones.
-const COLS: usize = 4;
+/// With AVX2, more columns would leave a tile one row high, and no faster than the usual ones.
+const MOST_COLS: usize = 4;
 /// Fewer terms do not repay adding up the lanes.
 const LEAST: usize = 24;
 
@@ -18,7 +17,7 @@ const LEAST: usize = 24;
 /// `a` has no say, or a row's bits would depend on its batch.
 #[inline(always)]
 pub(super) fn suits(b: Matrix) -> bool {
-    (1..=COLS).contains(&b.cols)
+    (1..=MOST_COLS).contains(&b.cols)
         && b.rows >= LEAST
         && b.strides.0 == 1
         && crate::level() >= Level::Avx2
@@ -33,26 +32,38 @@ impl Product<'_> {
     /// Computes `rows` of a product that [`is_narrow`](Self::is_narrow).
     #[inline(always)]
     pub(super) fn narrow<S: Isa>(&self, simd: S, rows: Range<usize>) {
+        match self.b.cols {
+            1 => self.narrow_tiles::<S, 1>(simd, rows),
+            2 => self.narrow_tiles::<S, 2>(simd, rows),
+            3 => self.narrow_tiles::<S, 3>(simd, rows),
+            _ => self.narrow_tiles::<S, MOST_COLS>(simd, rows),
+        }
+    }
+
+    /// A tile is as many rows as fit in one vector of results, so that its sums make a square.
+    #[inline(always)]
+    fn narrow_tiles<S: Isa, const COLS: usize>(&self, simd: S, rows: Range<usize>) {
         let Self { a, b, c, epilogue } = *self;
-        // Where a tile overhangs, it takes the last column or row again.
-        let col = |lane: usize| (lane % COLS).min(b.cols - 1);
-        let bias = Vector::from_fn(simd, |lane| *epilogue.bias.get(col(lane)).unwrap_or(&0.));
-        for tile in pieces(rows, (S::LANES / COLS).max(1)) {
-            let row = |lane: usize| (tile.start + lane / COLS).min(tile.end - 1);
+        let height = (S::LANES / COLS).max(1);
+        let bias = Vector::from_fn(simd, |lane| *epilogue.bias.get(lane % COLS).unwrap_or(&0.));
+        for tile in pieces(rows, height) {
+            // Where a tile overhangs, it takes the last row again.
+            let row = |r: usize| (tile.start + r).min(tile.end - 1);
             let mut sums = Square::zeros(simd);
-            for_spans!(simd, at in a.cols => for (lane, sum) in sums.lines().iter_mut().enumerate() {
+            for_spans!(simd, at in a.cols => for r in 0..height {
                 // SAFETY: a row of `a` and a column of `b` each have their terms side by side.
-                *sum = unsafe {
-                    let left = at.read(a.data.as_ptr().add(row(lane) * a.strides.0));
-                    left.mul_add(at.read(b.data.as_ptr().add(col(lane) * b.strides.1)), *sum)
+                unsafe {
+                    let left = at.read(a.data.as_ptr().add(row(r) * a.strides.0));
+                    for col in 0..COLS.min(S::LANES) {
+                        let sum = &mut sums.lines()[r * COLS + col];
+                        *sum = left.mul_add(at.read(b.data.as_ptr().add(col * b.strides.1)), *sum);
+                    }
                 }
             });
             let sums = sums.totals() + bias;
             let sums = if epilogue.relu { sums.relu() } else { sums };
-            for (lane, &sum) in sums.numbers().iter().enumerate() {
-                // SAFETY: the row is in this part of `c`.
-                unsafe { c.add(row(lane) * b.cols + col(lane)).write(sum) }
-            }
+            // SAFETY: the tile's rows are in this part of `c`.
+            unsafe { sums.write(c.add(tile.start * COLS), tile.len() * COLS) }
         }
     }
 }

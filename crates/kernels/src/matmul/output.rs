@@ -28,10 +28,9 @@ pub(super) struct Output {
     pub gate: Option<*const f32>,
 }
 
-/// `R` rows of an [`Output`] from `top`, by `width` columns from `left`, which end in the `V`th vector.
+/// The first `R` rows of an [`Output`], by `width` columns from `left`, which end in the `V`th vector.
 #[derive(Clone, Copy)]
 pub(super) struct Place<const R: usize, const V: usize> {
-    pub top: usize,
     pub left: usize,
     pub width: usize,
 }
@@ -46,7 +45,7 @@ impl<const R: usize, const V: usize> Place<R, V> {
         (start, stride): (*const f32, usize),
         visit: impl Fn(&mut Vector<S>, *const f32, usize),
     ) {
-        let mut row = start.wrapping_add(self.top * stride + self.left);
+        let mut row = start.wrapping_add(self.left);
         for r in 0..R {
             // Or the compiler would keep each row's offset on the stack.
             row = in_register(row);
@@ -60,6 +59,17 @@ impl<const R: usize, const V: usize> Place<R, V> {
 }
 
 impl Output {
+    /// The block without its first `rows`.
+    #[inline(always)]
+    pub fn below(self, rows: usize) -> Self {
+        Self {
+            c: self.c.wrapping_add(rows * self.stride),
+            start: self.start.map(|(start, stride)| (start.wrapping_add(rows * stride), stride)),
+            gate: self.gate.map(|gate| gate.wrapping_add(rows * self.stride)),
+            ..self
+        }
+    }
+
     /// Asks for the first `width` numbers of a row, which need not exist.
     #[inline(always)]
     pub fn prefetch(&self, row: usize, width: usize) {

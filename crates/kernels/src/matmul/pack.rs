@@ -143,7 +143,7 @@ impl Room {
     pub fn panels<S: Isa>(&mut self, simd: S, b: Matrix, rows: usize) -> Panels {
         let (step, across) = b.strides;
         let reach = b.rows.saturating_sub(1) * step + b.cols.next_multiple_of(S::LANES);
-        if across == 1 && reach <= b.data.len() && (b.rows * step <= SMALL || rows <= 2 * ROWS) {
+        if across == 1 && reach <= b.data.len() && (b.is_small() || rows <= 2 * ROWS) {
             return Panels { start: b.data.as_ptr(), step, distance: S::PANEL };
         }
         let width = S::PANEL.min(b.cols.next_multiple_of(S::LANES));

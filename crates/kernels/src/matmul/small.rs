@@ -28,9 +28,9 @@ impl Product<'_> {
             let output = self.output(0, 0, &(0..a.cols));
             for top in 0..a.rows {
                 let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
-                output.with_sums::<S, 1, 1>(
+                output.below(top).with_sums::<S, 1, 1>(
                     simd,
-                    Place { top, left: 0, width: b.cols },
+                    Place { left: 0, width: b.cols },
                     #[inline(always)]
                     |[[sum]]| {
                         for (k, b) in square.lines().iter().enumerate() {

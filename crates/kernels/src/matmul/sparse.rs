@@ -12,7 +12,7 @@ use crate::isa::Isa;
 use crate::vector::{Vector, for_spans};
 use std::ops::Range;
 
-/// A row's sums: enough to keep two multiply-add units with a latency of four cycles busy.
+/// The most sums in a row: enough for any processor's [`Isa::busy_sums`].
 const VECTORS: usize = 8;
 /// One word marks a row's terms, and a block of `b` fills 16 KiB with AVX2 and 32 with AVX-512.
 pub(super) const DEPTH: usize = u64::BITS as usize;
@@ -23,21 +23,38 @@ const AHEAD: usize = 2;
 
 /// Whether skipping beats the tiles, to judge by a sample of `a`.
 #[inline(always)]
-pub(super) fn pays<S: Isa>(simd: S, a: Matrix, cols: usize) -> bool {
-    // Finding the terms and moving the sums cost as much as this share of the terms.
-    const OVERHEAD: f32 = 0.2;
-    const SAMPLES: usize = 6;
+pub(super) fn pays<S: Isa>(simd: S, a: Matrix, b: Matrix) -> bool {
+    const SAMPLES: usize = 4;
     if a.rows < LEAST || a.cols < LEAST {
         return false;
     }
-    let (mut terms, gap) = (0, (a.rows * a.cols - DEPTH) / (SAMPLES - 1));
+    let most = (break_even(simd, a, b) * (SAMPLES * DEPTH) as f32) as u32;
+    let gap = (a.rows * a.cols - DEPTH) / (SAMPLES - 1);
+    let mut terms = 0;
     for sample in 0..SAMPLES {
+        if terms >= most {
+            break;
+        }
         terms += nonzero(simd, &a.data[sample * gap..][..DEPTH]).count_ones();
     }
-    let share = terms as f32 / (SAMPLES * DEPTH) as f32;
-    // A narrow last block takes nearly as long as a whole one.
-    let padded = cols.next_multiple_of(VECTORS * S::LANES);
-    (share + OVERHEAD) * padded as f32 <= (S::SKIP_BELOW + OVERHEAD) * cols as f32
+    terms < most
+}
+
+/// The share of nonzero terms at which skipping ties with the tiles.
+#[inline(always)]
+fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
+    // Finding the terms and moving the sums cost as much as this share of the terms.
+    const OVERHEAD: f32 = 0.2;
+    // Copying a number takes as long as this many multiply-adds.
+    const COPY: f32 = 4.;
+    // A block with too few sums takes as long as one with enough.
+    let vectors = b.cols.div_ceil(S::LANES);
+    let last = vectors % VECTORS;
+    let padded = vectors + if last == 0 { 0 } else { simd.busy_sums().saturating_sub(last) };
+    // These are the copies that tiles do without.
+    let of_a = if a.strides.1 == 1 { 0. } else { COPY / b.cols as f32 };
+    let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
+    (S::SKIP_BELOW + OVERHEAD) * vectors as f32 / padded as f32 - OVERHEAD - of_a - of_b
 }
 
 /// A bit for each of `values`, set unless it is zero. There are from 1 to [`DEPTH`].
@@ -88,7 +105,7 @@ impl Product<'_> {
             mark(simd, a, &mut scratch.terms);
             for block in pieces(cols.clone(), VECTORS * S::LANES) {
                 let b = self.b.block(depth.clone(), block.clone());
-                let (b, finite) = scratch.b.pack(simd, &b, VECTORS * S::LANES);
+                let (b, finite) = scratch.b.pack(simd, &b, block.len().next_multiple_of(S::LANES));
                 let rows = Rows {
                     a,
                     terms: &scratch.terms,
@@ -114,7 +131,7 @@ struct Rows<'a> {
     terms: &'a [u64],
     /// The terms that no row skips.
     always: u64,
-    /// A row of [`VECTORS`] vectors for each term.
+    /// For each term, a row of `width` numbers padded to whole vectors.
     b: *const f32,
     output: Output,
     width: usize,
@@ -151,15 +168,17 @@ impl Rows<'_> {
                 let Self { a, terms, always, b, output, width } = *self;
                 let width = if WHOLE { V * S::LANES } else { width };
                 for (top, &marked) in terms.iter().enumerate() {
-                    // The processor does not foresee short runs that lie far apart.
                     let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
-                    prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
-                    output.prefetch(top + AHEAD, V * S::LANES);
+                    // The processor does not foresee short runs that lie far apart.
+                    if a.strides.0 > DEPTH || output.stride > width {
+                        prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
+                        output.prefetch(top + AHEAD, V * S::LANES);
+                    }
                     // SAFETY: the caller's promise.
                     unsafe {
-                        output.with_sums::<S, 1, V>(
+                        output.below(top).with_sums::<S, 1, V>(
                             simd,
-                            Place { top, left: 0, width },
+                            Place { left: 0, width },
                             #[inline(always)]
                             |[sums]| add_terms(simd, marked | always, row, b, sums),
                         )
@@ -173,20 +192,20 @@ impl Rows<'_> {
 /// `sums += row[k] * b[k]`, for each `k` that is marked in `terms`, in order.
 ///
 /// # Safety
-/// `row` has a number for each such `k`, and `b` a row of [`VECTORS`] vectors.
+/// `row` has a number for each such `k`, and `b` a row of `V` vectors.
 #[inline(always)]
-unsafe fn add_terms<S: Isa>(
+unsafe fn add_terms<S: Isa, const V: usize>(
     simd: S,
     mut terms: u64,
     row: *const f32,
     b: *const f32,
-    sums: &mut [Vector<S>],
+    sums: &mut [Vector<S>; V],
 ) {
     while terms != 0 {
         let k = terms.trailing_zeros() as usize;
         terms &= terms - 1;
         // On x86, a multiply-add is slower if its address takes two registers.
-        let b = in_register(b.wrapping_add(k * VECTORS * S::LANES));
+        let b = in_register(b.wrapping_add(k * V * S::LANES));
         for (v, sum) in sums.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
             *sum = unsafe {

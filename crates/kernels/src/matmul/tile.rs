@@ -12,7 +12,7 @@ use std::ops::Range;
 pub(super) const ROWS: usize = 6;
 /// A tile of two vectors that is up to this deep is four rows high instead. Zen 3 stalls for some 25
 /// cycles on storing more than eight sums, which is a tenth of a tile that is 32 deep.
-const SHALLOW: usize = 64;
+const SHALLOW: usize = 48;
 
 /// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
 /// strip left over at the end would have too few sums.
@@ -105,24 +105,30 @@ impl Tiles {
             #[inline(always)]
             move || {
                 let width = if WHOLE { V * S::LANES } else { cols.len() };
-                let (mut top, mut strip) = (0, self.a.start);
+                let (mut rest, mut strip, mut output) = (self.a.rows, self.a.start, self.output);
+                let first = self.b.start.wrapping_add(cols.start / S::PANEL * self.b.distance);
+                let panels = V.div_ceil(S::TILE_VECTORS);
                 loop {
                     // With an address for each row, a step of the tile adds to one register only.
                     let mut rows = [strip; R];
                     for r in 1..R {
                         rows[r] = in_register(rows[r - 1].wrapping_add(self.a.across));
                     }
-                    let mut left = cols.start;
+                    let (mut left, mut panel) = (cols.start, first);
                     loop {
                         // SAFETY: the caller's promise.
-                        unsafe { self.tile::<S, R, V>(simd, rows, Place { top, left, width }) };
-                        left += width;
+                        unsafe {
+                            self.tile(simd, rows, panel, &output, Place::<R, V> { left, width })
+                        };
+                        (left, panel) =
+                            (left + width, panel.wrapping_add(panels * self.b.distance));
                         if !WHOLE || left == cols.end {
                             break;
                         }
                     }
-                    (top, strip) = (top + R, strip.wrapping_add(self.a.distance));
-                    if top == self.a.rows {
+                    (strip, output) = (strip.wrapping_add(self.a.distance), output.below(R));
+                    rest -= R;
+                    if rest == 0 {
                         break;
                     }
                 }
@@ -131,17 +137,19 @@ impl Tiles {
     }
 
     /// # Safety
-    /// As for [`sum`](Self::sum), `rows` start the rows of a strip, and `place` is within `cols`.
+    /// As for [`sum`](Self::sum), and `place` is within `cols`. `rows` and `output` start at one
+    /// strip, and `panel` at `place`.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
     unsafe fn tile<S: Isa, const R: usize, const V: usize>(
         &self,
         simd: S,
         rows: [*const f32; R],
+        panel: *const f32,
+        output: &Output,
         place: Place<R, V>,
     ) {
-        let Self { a, b, output, depth, .. } = *self;
-        let panel = b.start.wrapping_add(place.left / S::PANEL * b.distance);
+        let Self { a, b, depth, .. } = *self;
         // SAFETY: all offsets are within the extents that the caller vouches for.
         unsafe {
             output.with_sums::<S, R, V>(
