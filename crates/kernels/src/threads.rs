@@ -1,6 +1,7 @@
 //! Sharing large work between the calling thread and a rayon pool, which sleeps when idle.
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -29,9 +30,22 @@ pub fn set_num_threads(threads: usize) {
 }
 
 /// Into how many parts to cut `work`, if a part smaller than `least` is not worth handing over.
+///
+/// Waking a helper can take as long as several such parts, so only large work does. The few jobs that
+/// follow it find the helpers awake, with some of their input in cache, and are worth cutting too.
 #[inline]
 pub(crate) fn parts_for(work: usize, least: usize) -> usize {
-    if work < 2 * least { 1 } else { num_threads().min(work / least) }
+    const LARGE: usize = 16;
+    const FOLLOWERS: u8 = 4;
+    thread_local! {
+        static STILL_TO_CUT: Cell<u8> = const { Cell::new(0) };
+    }
+    if work < least / 2 {
+        return 1;
+    }
+    let jobs = if work >= LARGE * least { 1 + FOLLOWERS } else { STILL_TO_CUT.get() };
+    STILL_TO_CUT.set(jobs.saturating_sub(1));
+    if jobs == 0 { 1 } else { num_threads().min((work / least).max(2)) }
 }
 
 /// The pool, or none if there is to be no helper or the system refuses to start one.
