@@ -8,7 +8,6 @@ use tealight_core::{DType, Module, Result, StateDict, Tensor, optim};
 use tealight_mlp::{Mlp, Training};
 use tealight_perceptron::{Averaged, Multiclass};
 
-pub(crate) const NETWORKS: usize = 3;
 pub(crate) const HIDDEN: [usize; 2] = [128, 128];
 const MOST_EPOCHS: usize = 500;
 const DROPOUT: f64 = 0.35;
@@ -17,6 +16,11 @@ const LR: f64 = 2e-3;
 const PATIENCE: usize = 600;
 /// About how many rows a network sees after its score is taken. Many more would overfit unseen.
 const FINISHING_ROWS: usize = 40_000;
+
+/// How many networks to average. On few rows they differ more from each other, and cost little.
+pub(crate) fn networks(rows: usize) -> usize {
+    if rows < 5_000 { 6 } else { 3 }
+}
 
 /// Encoded rows and their targets.
 pub(crate) struct Examples {

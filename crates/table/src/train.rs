@@ -82,7 +82,7 @@ impl Table {
             outputs: self.target.outputs(&training),
             probabilities: is_mlp && self.task() == Task::Classify,
             hidden: if is_mlp { recipe::HIDDEN.to_vec() } else { Vec::new() },
-            networks: if is_mlp { recipe::NETWORKS } else { 1 },
+            networks: if is_mlp { recipe::networks(training.len() + validation.len()) } else { 1 },
         };
         let (rows, width) = (training.len() + validation.len(), design.width());
         ensure!(
@@ -223,7 +223,7 @@ impl Trained {
                     .curve("validation", history.validation.clone()),
             )
         };
-        (1..).zip(&self.histories).fold(Figure::new(self.histories.len()), panel).save(path)
+        (1..).zip(&self.histories).fold(Figure::new(self.histories.len().min(3)), panel).save(path)
     }
 }
 
