@@ -2,8 +2,9 @@
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 /// More threads than any machine that trains small networks has.
@@ -51,7 +52,7 @@ pub(crate) fn parts_for(work: usize, least: usize) -> usize {
 /// The pool, or none if there is to be no helper or the system refuses to start one.
 fn helpers() -> Option<Arc<ThreadPool>> {
     let wanted = num_threads() - 1;
-    let mut pool = HELPERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut pool = locked(&HELPERS);
     if wanted > 0 && pool.as_ref().is_none_or(|pool| pool.current_num_threads() != wanted) {
         let builder = ThreadPoolBuilder::new().num_threads(wanted);
         *pool = builder.thread_name(|i| format!("tealight-{i}")).build().ok().map(Arc::new);
@@ -59,25 +60,79 @@ fn helpers() -> Option<Arc<ThreadPool>> {
     pool.clone()
 }
 
-/// Runs `work` on each of `parts`. The caller takes parts too, so a late helper delays nothing.
+/// Runs `work` on each of `parts`. The caller takes parts too, and waits only for those under way.
 pub(crate) fn share<T>(parts: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
     let count = parts.len().min(num_threads());
     let Some(pool) = helpers() else { return parts.for_each(work) };
-    let (queue, busy) = (Mutex::new(parts), AtomicUsize::new(count.saturating_sub(1)));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let (queue, panic) = (Mutex::new(parts), Mutex::new(Ok(())));
+    let next = || locked(&queue).next();
     let drain = || std::iter::from_fn(next).for_each(&work);
-    pool.in_place_scope(|scope| {
-        for _ in 1..count {
-            scope.spawn(|_| {
-                drain();
-                busy.fetch_sub(1, Relaxed);
-            });
+    let help = || {
+        if let failed @ Err(_) = catch_unwind(AssertUnwindSafe(drain)) {
+            *locked(&panic) = failed;
         }
-        drain();
-        // The helpers are about to finish, and falling asleep to wait would take longer than they do.
+    };
+    // SAFETY: helpers reach `help` only through the offer, which is dropped first, even on a panic.
+    let help = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), Help>(&help) };
+    let offer = Offer(Arc::new(RwLock::new(Some(help))));
+    for _ in 1..count {
+        let offer = Arc::clone(&offer.0);
+        pool.spawn(move || {
+            if let Ok(Some(help)) = offer.read().as_deref() {
+                help()
+            }
+        });
+    }
+    drain();
+    drop(offer);
+    std::mem::replace(&mut *locked(&panic), Ok(())).unwrap_or_else(|panic| resume_unwind(panic))
+}
+
+type Help = &'static (dyn Fn() + Sync);
+
+/// Work that helpers may join, under a read lock, until this is dropped. Rayon's scope would also
+/// wait for a helper that has yet to start, which takes milliseconds when its core is busy.
+struct Offer(Arc<RwLock<Option<Help>>>);
+
+impl Drop for Offer {
+    fn drop(&mut self) {
+        // Any helper is on its last part, and a core that falls asleep can take longer to wake.
         let start = Instant::now();
-        while busy.load(Relaxed) > 0 && start.elapsed() < Duration::from_micros(200) {
+        while self.0.try_write().is_err() && start.elapsed() < Duration::from_millis(10) {
             std::thread::yield_now();
         }
-    });
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::{Barrier, mpsc};
+
+    #[test]
+    fn the_caller_does_without_a_busy_helper_and_hears_of_its_panic() {
+        set_num_threads(2);
+        let (release, held) = mpsc::channel();
+        let (report, outcome) = mpsc::channel();
+        // The limit only turns a deadlock into a failure.
+        let hold = move || report.send(held.recv_timeout(Duration::from_secs(60))).unwrap();
+        helpers().unwrap().spawn(hold);
+        let sum = AtomicUsize::new(0);
+        share(1..5, |part| _ = sum.fetch_add(part, Relaxed));
+        release.send(()).unwrap();
+        assert_eq!((sum.into_inner(), outcome.recv().unwrap()), (10, Ok(())));
+
+        let both_have_a_part = Barrier::new(2);
+        let fail_in_helper = |_| {
+            both_have_a_part.wait();
+            assert!(rayon::current_thread_index().is_none(), "in a helper");
+        };
+        let panic = catch_unwind(|| share(0..2, fail_in_helper)).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"in a helper"));
+    }
 }
