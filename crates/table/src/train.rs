@@ -74,6 +74,7 @@ impl Table {
         let fit = |(column, values): &(usize, Values)| {
             (*column, Encoder::fit(values, &training, &self.target, cuts))
         };
+        let rows = training.len() + validation.len();
         let design = Design {
             columns: self.names.clone(),
             numbered: self.numbered,
@@ -82,9 +83,9 @@ impl Table {
             outputs: self.target.outputs(&training),
             probabilities: is_mlp && self.task() == Task::Classify,
             hidden: if is_mlp { recipe::HIDDEN.to_vec() } else { Vec::new() },
-            networks: if is_mlp { recipe::networks(training.len() + validation.len()) } else { 1 },
+            networks: if is_mlp { recipe::networks(rows) } else { 1 },
         };
-        let (rows, width) = (training.len() + validation.len(), design.width());
+        let width = design.width();
         ensure!(
             width <= limits::INPUTS && rows * width <= check::MAX_ELEMENTS,
             "{} encodes to {rows} rows of {width} inputs, past the limit of {} inputs or {} numbers; leave columns out with --ignore, or train on a sample",
