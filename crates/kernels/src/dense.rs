@@ -5,6 +5,7 @@ use crate::isa::Isa;
 use crate::matmul::{Epilogue, matmul};
 pub use crate::matmul::{Matrix, Prepared};
 use crate::vector::{Vector, for_spans};
+use crate::{Buffer, threads};
 
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
 #[inline]
@@ -26,17 +27,31 @@ pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
 
 /// `db` is the sum of the rows of `dy`.
 pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
-    let (width, mut rest) = (db.len(), dy);
-    if dy.is_empty() {
+    /// The fewest terms worth a thread.
+    const LEAST_PART: usize = 1 << 16;
+    if dy.is_empty() || db.is_empty() {
         return db.fill(0.);
     }
+    let (width, parts) = (db.len(), threads::parts_for(dy.len(), LEAST_PART));
+    if parts == 1 {
+        return add_columns(dy, width, db);
+    }
+    let size = width.div_ceil(parts).next_multiple_of(Buffer::LINE);
+    let parts = db.chunks_mut(size).enumerate();
+    threads::share(parts, |(part, db)| add_columns(&dy[part * size..], width, db));
+}
+
+/// Sums the first columns of `rows`, which start `width` apart.
+#[inline(always)]
+fn add_columns(rows: &[f32], width: usize, sums: &mut [f32]) {
+    let mut rest = rows;
     dispatch!(simd => while !rest.is_empty() {
-        // The first rows overwrite `db`, since reading back a fresh fill stalls the processor.
-        let first = rest.len() == dy.len();
+        // The first rows overwrite `sums`, since reading back a fresh fill stalls the processor.
+        let first = rest.len() == rows.len();
         rest = match rest.len() {
-            left if left >= 8 * width => add_rows::<_, 8>(simd, rest, db, first),
-            left if left >= 4 * width => add_rows::<_, 4>(simd, rest, db, first),
-            _ => add_rows::<_, 1>(simd, rest, db, first),
+            left if left > 7 * width => add_rows::<_, 8>(simd, rest, width, sums, first),
+            left if left > 3 * width => add_rows::<_, 4>(simd, rest, width, sums, first),
+            _ => add_rows::<_, 1>(simd, rest, width, sums, first),
         }
     })
 }
@@ -46,18 +61,19 @@ pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
 fn add_rows<'a, S: Isa, const R: usize>(
     simd: S,
     rows: &'a [f32],
+    width: usize,
     sums: &mut [f32],
     first: bool,
 ) -> &'a [f32] {
-    let (taken, rest) = rows.split_at(R * sums.len());
+    let taken = &rows[..(R - 1) * width + sums.len()];
     for_spans!(simd, at in sums.len() => {
         let mut terms = [Vector::splat(simd, 0.); R];
         for (row, term) in terms.iter_mut().enumerate() {
-            // SAFETY: `taken` has `R` rows as long as `sums`.
-            *term = unsafe { at.read(taken.as_ptr().add(row * sums.len())) };
+            // SAFETY: `taken` has `R` rows that start `width` apart, each as long as `sums`.
+            *term = unsafe { at.read(taken.as_ptr().add(row * width)) };
         }
         let sum = Vector::total(&mut terms);
         at.store(sums, if first { sum } else { at.load(sums) + sum });
     });
-    rest
+    rows.get(R * width..).unwrap_or_default()
 }

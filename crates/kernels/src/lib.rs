@@ -21,6 +21,7 @@ mod isa;
 pub mod loss;
 mod math;
 mod matmul;
+mod reclaim;
 mod slices;
 mod square;
 mod threads;

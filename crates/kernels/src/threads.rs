@@ -37,11 +37,11 @@ pub fn set_num_threads(threads: usize) {
 #[inline]
 pub(crate) fn parts_for(work: usize, least: usize) -> usize {
     const LARGE: usize = 16;
-    const FOLLOWERS: u8 = 4;
+    const FOLLOWERS: u8 = 8;
     thread_local! {
         static STILL_TO_CUT: Cell<u8> = const { Cell::new(0) };
     }
-    if work < least / 2 {
+    if work < least / 4 {
         return 1;
     }
     let jobs = if work >= LARGE * least { 1 + FOLLOWERS } else { STILL_TO_CUT.get() };

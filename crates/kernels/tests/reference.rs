@@ -108,6 +108,24 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
 }
 
 #[test]
+fn a_bias_gradient_has_the_same_bits_when_its_columns_are_shared() {
+    // The heights end on eight rows, four and one, and the last part is narrower than the others.
+    for (n, o) in [(256, 256), (1036, 131), (8191, 17), (20_001, 3)] {
+        let dy = random(n * o, 4);
+        let expected = table(1, o, |_, c| sum((0..n).map(|k| dy[k * o + c])));
+        at_every_level(|| {
+            let (mut shared, mut alone) = (vec![f32::NAN; o], vec![f32::NAN; o]);
+            wake_helpers();
+            dense::bias_gradient(&dy, &mut shared);
+            assert_close(&shared, expected.clone(), 2e-4);
+            kernels::set_num_threads(1);
+            dense::bias_gradient(&dy, &mut alone);
+            assert_eq!(shared, alone);
+        });
+    }
+}
+
+#[test]
 fn dense_layers_with_few_outputs() {
     let shapes = [1, 2, 3, 4].map(|o| [(1, 24, o), (7, 32, o), (18, 47, o)]);
     check_dense(shapes.as_flattened(), |_| {});

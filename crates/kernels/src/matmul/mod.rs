@@ -15,6 +15,7 @@ mod sparse;
 mod tile;
 
 use crate::isa::Isa;
+use crate::reclaim::reclaim;
 use crate::threads;
 pub(crate) use output::Epilogue;
 use output::Output;
@@ -142,10 +143,18 @@ impl Product<'_> {
         } else if parts == 1 {
             self.part(0..m, 0..n)
         } else if self.cuts_columns(parts) {
-            share(n, parts, PART_SIDE, |cols| self.part(0..m, cols))
+            share(n, parts, PART_SIDE, |cols| self.shared_part(0..m, cols))
         } else {
-            share(m, parts, FEWEST_ROWS, |rows| self.part(rows, 0..n))
+            share(m, parts, FEWEST_ROWS, |rows| self.shared_part(rows, 0..n))
         }
+    }
+
+    /// Other cores have read the last product that was kept in `c`.
+    fn shared_part(&self, rows: Range<usize>, cols: Range<usize>) {
+        let corner = self.c.wrapping_add(rows.start * self.b.cols + cols.start);
+        // SAFETY: this part of `c` is this thread's alone.
+        unsafe { reclaim(corner, self.b.cols, (rows.len(), cols.len())) }
+        self.part(rows, cols)
     }
 
     /// Cutting between rows keeps the cores apart in `c`, and gives each the rows of a weight's
