@@ -11,8 +11,8 @@ use std::ops::Range;
 /// multiply-add units with a latency of four cycles busy, and the most that fit in 16 registers.
 pub(super) const ROWS: usize = 6;
 /// A tile of two vectors that is up to this deep is four rows high instead. Zen 3 stalls for some 25
-/// cycles on storing more than eight sums, which is a tenth of a tile that is 32 deep.
-const SHALLOW: usize = 48;
+/// cycles on storing more than eight sums, which is a fifteenth of a tile that is 64 deep.
+const SHALLOW: usize = 64;
 
 /// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
 /// strip left over at the end would have too few sums.
@@ -50,7 +50,7 @@ impl Tiles {
         // SAFETY: the caller's promise. Whole tiles come first, and then the columns left over.
         unsafe {
             if long > 0 {
-                self.sum::<S, 1, 8, true>(simd, 0..long)
+                self.with_height::<S, 1, 8, true>(simd, 0..long)
             }
             match S::TILE_VECTORS {
                 _ if whole == long => {}
@@ -81,12 +81,29 @@ impl Tiles {
             match self.a.height {
                 // Spares the compiler the shapes that this instruction set never takes.
                 _ if const { V > S::TILE_VECTORS } => {}
-                1 => self.sum::<S, 1, V, WHOLE>(simd, cols),
-                2 => self.sum::<S, 2, V, WHOLE>(simd, cols),
-                3 => self.sum::<S, 3, V, WHOLE>(simd, cols),
-                4 => self.sum::<S, 4, V, WHOLE>(simd, cols),
-                5 => self.sum::<S, 5, V, WHOLE>(simd, cols),
-                _ => self.sum::<S, ROWS, V, WHOLE>(simd, cols),
+                1 => self.with_height::<S, 1, V, WHOLE>(simd, cols),
+                2 => self.with_height::<S, 2, V, WHOLE>(simd, cols),
+                3 => self.with_height::<S, 3, V, WHOLE>(simd, cols),
+                4 => self.with_height::<S, 4, V, WHOLE>(simd, cols),
+                5 => self.with_height::<S, 5, V, WHOLE>(simd, cols),
+                _ => self.with_height::<S, ROWS, V, WHOLE>(simd, cols),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`with_vectors`](Self::with_vectors), and `R` is the strips' height.
+    #[inline(always)]
+    unsafe fn with_height<S: Isa, const R: usize, const V: usize, const WHOLE: bool>(
+        &self,
+        simd: S,
+        cols: Range<usize>,
+    ) {
+        // SAFETY: the caller's promise. One of the two strides of `a` is 1.
+        unsafe {
+            match self.a.step {
+                1 => self.sum::<S, R, V, WHOLE, false>(simd, cols),
+                _ => self.sum::<S, R, V, WHOLE, true>(simd, cols),
             }
         }
     }
@@ -94,9 +111,16 @@ impl Tiles {
     /// Kept out of line so that each shape gets all the registers.
     ///
     /// # Safety
-    /// As for [`with_vectors`](Self::with_vectors), and `R` is the strips' height.
+    /// As for [`with_height`](Self::with_height). Either the rows of `a` lie side by side and it is
+    /// `TRANSPOSED`, or else each row's terms do.
     #[inline(never)]
-    unsafe fn sum<S: Isa, const R: usize, const V: usize, const WHOLE: bool>(
+    unsafe fn sum<
+        S: Isa,
+        const R: usize,
+        const V: usize,
+        const WHOLE: bool,
+        const TRANSPOSED: bool,
+    >(
         &self,
         simd: S,
         cols: Range<usize>,
@@ -104,29 +128,38 @@ impl Tiles {
         simd.enter(
             #[inline(always)]
             move || {
+                let Self { a, b, mut output, depth, .. } = *self;
                 let width = if WHOLE { V * S::LANES } else { cols.len() };
-                let (mut rest, mut strip, mut output) = (self.a.rows, self.a.start, self.output);
-                let first = self.b.start.wrapping_add(cols.start / S::PANEL * self.b.distance);
-                let panels = V.div_ceil(S::TILE_VECTORS);
+                let (mut rest, mut strip) = (a.rows, a.start);
+                let first = b.start.wrapping_add(cols.start / S::PANEL * b.distance);
+                let distance = V.div_ceil(S::TILE_VECTORS) * b.distance;
+                let step = if TRANSPOSED { a.step } else { 1 };
                 loop {
                     // With an address for each row, a step of the tile adds to one register only.
                     let mut rows = [strip; R];
                     for r in 1..R {
-                        rows[r] = in_register(rows[r - 1].wrapping_add(self.a.across));
+                        rows[r] = match TRANSPOSED {
+                            true => strip.wrapping_add(r),
+                            false => in_register(rows[r - 1].wrapping_add(a.across)),
+                        };
                     }
                     let (mut left, mut panel) = (cols.start, first);
                     loop {
-                        // SAFETY: the caller's promise.
+                        // SAFETY: all offsets are within the extents that the caller vouches for.
                         unsafe {
-                            self.tile(simd, rows, panel, &output, Place::<R, V> { left, width })
+                            output.with_sums::<S, R, V>(
+                                simd,
+                                Place { left, width },
+                                #[inline(always)]
+                                |sums| add_terms(simd, depth, (rows, step), (panel, b.step), sums),
+                            )
                         };
-                        (left, panel) =
-                            (left + width, panel.wrapping_add(panels * self.b.distance));
+                        (left, panel) = (left + width, panel.wrapping_add(distance));
                         if !WHOLE || left == cols.end {
                             break;
                         }
                     }
-                    (strip, output) = (strip.wrapping_add(self.a.distance), output.below(R));
+                    (strip, output) = (strip.wrapping_add(a.distance), output.below(R));
                     rest -= R;
                     if rest == 0 {
                         break;
@@ -135,42 +168,50 @@ impl Tiles {
             },
         )
     }
+}
 
-    /// # Safety
-    /// As for [`sum`](Self::sum), and `place` is within `cols`. `rows` and `output` start at one
-    /// strip, and `panel` at `place`.
-    #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
-    unsafe fn tile<S: Isa, const R: usize, const V: usize>(
-        &self,
-        simd: S,
-        rows: [*const f32; R],
-        panel: *const f32,
-        output: &Output,
-        place: Place<R, V>,
-    ) {
-        let Self { a, b, depth, .. } = *self;
-        // SAFETY: all offsets are within the extents that the caller vouches for.
-        unsafe {
-            output.with_sums::<S, R, V>(
-                simd,
-                place,
-                #[inline(always)]
-                |sums| {
-                    for k in 0..depth {
-                        let mut row = [Vector::splat(simd, 0.); V];
-                        for v in 0..V {
-                            row[v] =
-                                Vector::read(simd, panel.add(k * b.step + v * S::LANES), S::LANES);
-                        }
-                        for r in 0..R {
-                            for v in 0..V {
-                                sums[r][v] = row[v].mul_add(*rows[r].add(k * a.step), sums[r][v]);
-                            }
-                        }
+/// `sums += a b`. Each operand comes with the distance between its terms.
+///
+/// # Safety
+/// Each row of `a` has `depth` numbers, and `b` has `depth` rows of `V` vectors.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
+unsafe fn add_terms<S: Isa, const R: usize, const V: usize>(
+    simd: S,
+    depth: usize,
+    (a, a_step): ([*const f32; R], usize),
+    (mut b, b_step): (*const f32, usize),
+    sums: &mut [[Vector<S>; V]; R],
+) {
+    let mut add = {
+        #[inline(always)]
+        |at: usize, b: *const f32| {
+            let mut row = [Vector::splat(simd, 0.); V];
+            // SAFETY: the caller's promise.
+            unsafe {
+                for v in 0..V {
+                    row[v] = Vector::read(simd, b.add(v * S::LANES), S::LANES);
+                }
+                for r in 0..R {
+                    for v in 0..V {
+                        sums[r][v] = row[v].mul_add(*a[r].add(at), sums[r][v]);
                     }
-                },
-            )
+                }
+            }
         }
+    };
+    // A core that runs two threads gives each half of its instructions, and counting the terms one
+    // by one then costs a tile of two vectors up to a sixth of its speed.
+    let at_once = if S::TILE_VECTORS == 2 { 4 } else { 1 };
+    let mut at = 0;
+    for _ in 0..depth / at_once {
+        for k in 0..at_once {
+            add(at + k * a_step, b.wrapping_add(k * b_step));
+        }
+        (at, b) = (at + at_once * a_step, in_register(b.wrapping_add(at_once * b_step)));
+    }
+    for _ in 0..depth % at_once {
+        add(at, b);
+        (at, b) = (at + a_step, in_register(b.wrapping_add(b_step)));
     }
 }
