@@ -75,7 +75,7 @@ pub fn set_level(level: Level) {
 }
 
 /// Compiles `$body` once for each level and runs the current one, with `$simd` as its token.
-/// With `for $lanes`, it runs the [`level_for`] that many lanes.
+/// With `for $lanes`, it runs the [`level_for`] that many lanes, and with `at`, one that it gave earlier.
 ///
 /// Only code inlined into the body gets the level's instructions, so every function and closure
 /// that takes a vector is `#[inline(always)]`.
@@ -84,10 +84,13 @@ macro_rules! dispatch {
         dispatch!($simd for usize::MAX => $body)
     };
     ($simd:ident for $lanes:expr => $body:expr) => {
-        match $crate::level::level_for($lanes) {
+        dispatch!($simd at $crate::level::level_for($lanes) => $body)
+    };
+    ($simd:ident at $level:expr => $body:expr) => {
+        match $level {
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx512 => {
-                // SAFETY: the current level is one that the processor has.
+                // SAFETY: `level_for` gives only levels that the processor has.
                 let token = unsafe { pulp::x86::V4::new_unchecked() };
                 dispatch!($simd = token, $body)
             }

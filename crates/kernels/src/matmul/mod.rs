@@ -9,17 +9,18 @@ mod copy;
 mod narrow;
 mod output;
 mod pack;
+mod parts;
 mod prepared;
 mod small;
 mod sparse;
 mod tile;
 
 use crate::isa::Isa;
-use crate::reclaim::reclaim;
 use crate::threads;
 pub(crate) use output::Epilogue;
 use output::Output;
 use pack::Scratch;
+use parts::Part;
 pub use prepared::Prepared;
 use std::ops::Range;
 use tile::Tiles;
@@ -33,12 +34,6 @@ const BLOCK: usize = 1 << 16;
 const SMALL: usize = 1 << 12;
 /// The fewest multiply-adds worth a thread: about 10 µs of work.
 const LEAST_PART: usize = 1 << 19;
-/// Each part packs all of the operand that is not cut, which takes this many rows or columns to repay.
-const PART_SIDE: usize = 64;
-/// Fewer rows would not fill a tile.
-const FEWEST_ROWS: usize = 8;
-/// From this many rows or columns, packing the other operand once more costs a part little.
-const LONG_PART: usize = 512;
 
 /// A slice seen as a matrix.
 #[derive(Clone, Copy, Debug)]
@@ -97,24 +92,6 @@ pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
     product.run()
 }
 
-/// Runs `work` on `0..len`, which is cut at multiples of `unit` into a part for each of `threads`.
-///
-/// Cores differ in speed, so a long part gives its last quarter to whichever thread is free first.
-fn share(len: usize, threads: usize, unit: usize, work: impl Fn(Range<usize>) + Sync) {
-    let threads = threads.min(len.div_ceil(unit));
-    let (quarters, parts) =
-        if len >= LONG_PART * threads { (3, 2 * threads) } else { (4, threads) };
-    let edge = |part: usize| {
-        let before = quarters * part.min(threads) + part.saturating_sub(threads);
-        (len * before).div_ceil(4 * threads).next_multiple_of(unit).min(len)
-    };
-    threads::share((0..parts).map(|part| edge(part)..edge(part + 1)), |part| {
-        if !part.is_empty() {
-            work(part)
-        }
-    });
-}
-
 /// `range` in pieces of `size`, the last one shorter.
 #[inline(always)]
 fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
@@ -136,42 +113,20 @@ impl Product<'_> {
     #[inline(never)]
     fn in_parts(&self) {
         let (m, n) = (self.a.rows, self.b.cols);
-        let parts = threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART);
-        if self.is_narrow() {
-            let part = |rows| dispatch!(simd => self.narrow(simd, rows));
-            if parts == 1 { part(0..m) } else { share(m, parts, FEWEST_ROWS, part) }
-        } else if parts == 1 {
-            self.part(0..m, 0..n)
-        } else if self.cuts_columns(parts) {
-            share(n, parts, PART_SIDE, |cols| self.shared_part(0..m, cols))
-        } else {
-            share(m, parts, FEWEST_ROWS, |rows| self.shared_part(rows, 0..n))
+        match threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART) {
+            1 if self.is_narrow() => self.narrow(0..m),
+            1 => self.compute(&Part::new(0..m, 0..n, false)),
+            threads => self.share(threads),
         }
     }
 
-    /// Other cores have read the last product that was kept in `c`.
-    fn shared_part(&self, rows: Range<usize>, cols: Range<usize>) {
-        let corner = self.c.wrapping_add(rows.start * self.b.cols + cols.start);
-        // SAFETY: this part of `c` is this thread's alone.
-        unsafe { reclaim(corner, self.b.cols, (rows.len(), cols.len())) }
-        self.part(rows, cols)
-    }
-
-    /// Cutting between rows keeps the cores apart in `c`, and gives each the rows of a weight's
-    /// gradient that it will update. A large weight is cut in the same way going forward, where it is
-    /// transposed, since updating numbers that another core has read takes several times as long.
-    fn cuts_columns(&self, parts: usize) -> bool {
-        let (m, n, enough) = (self.a.rows, self.b.cols, parts * PART_SIDE);
-        let large_weight = self.b.strides.1 != 1 && self.a.cols >= 2 * m;
-        (m < enough && n > m) || (large_weight && n >= enough)
-    }
-
-    fn part(&self, rows: Range<usize>, cols: Range<usize>) {
+    fn compute(&self, part: &Part) {
+        let (a, b) = (self.a, Matrix { cols: part.cols.len(), ..self.b });
         Scratch::with(|scratch| {
-            scratch.prepare(self.a, rows.len());
-            dispatch!(simd for cols.len() => match sparse::pays(simd, self.a, Matrix { cols: cols.len(), ..self.b }) {
-                true => self.skipping(simd, rows, cols, scratch),
-                false => self.blocks(simd, rows, cols, scratch),
+            scratch.prepare(a, part.rows.len());
+            dispatch!(simd at part.level => match sparse::pays(simd, a, b) {
+                true => self.skipping(simd, part, scratch),
+                false => self.blocks(simd, part, scratch),
             })
         })
     }
@@ -191,22 +146,21 @@ impl Product<'_> {
     }
 
     #[inline(always)]
-    fn blocks<S: Isa>(
-        &self,
-        simd: S,
-        rows: Range<usize>,
-        cols: Range<usize>,
-        scratch: &mut Scratch,
-    ) {
-        let (k, n) = (self.a.cols, self.b.cols);
+    fn blocks<S: Isa>(&self, simd: S, part: &Part, scratch: &mut Scratch) {
+        let (k, n, rows) = (self.a.cols, self.b.cols, &part.rows);
         // Stretches of equal length, and one even if it is empty, since the epilogue must still run.
         let stretch = if k <= DEPTH { k } else { k.div_ceil(k.div_ceil(DEPTH)) };
         let width =
             if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / S::PANEL * S::PANEL };
-        let mut depth = 0..stretch;
-        loop {
-            let runs = scratch.a.strips::<S>(self.a.block(rows.clone(), depth.clone()));
-            for block in pieces(cols.clone(), width) {
+        for round in 0..k.div_ceil(DEPTH).max(1) {
+            let depth = round * stretch..k.min((round + 1) * stretch);
+            let mut runs = None;
+            for turn in self.turns(part, round, width) {
+                let (a, block) = (self.a.block(rows.clone(), depth.clone()), &turn.cols);
+                let runs = runs.get_or_insert_with(
+                    #[inline(always)]
+                    || scratch.a.strips::<S>(a),
+                );
                 let b =
                     scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
                 let mut top = rows.start;
@@ -214,15 +168,11 @@ impl Product<'_> {
                     let output = self.output(top, block.start, &depth);
                     let tiles = Tiles { a, b, output, cols: block.len(), depth: depth.len() };
                     top += a.rows;
-                    // SAFETY: the tiles lie within this part of `c`, `bias` and `gate`, whose sizes
-                    // `matmul` checked, and `pack` gives strips and panels of the sizes they need.
+                    // SAFETY: the tiles lie within this turn's block of `c`, `bias` and `gate`, whose
+                    // sizes `matmul` checked, and `pack` gives strips and panels of the sizes they need.
                     unsafe { tiles.run(simd) }
                 }
             }
-            if depth.end == k {
-                return;
-            }
-            depth = depth.end..k.min(depth.end + stretch);
         }
     }
 }

@@ -30,14 +30,13 @@ impl Product<'_> {
     }
 
     /// Computes `rows` of a product that [`is_narrow`](Self::is_narrow).
-    #[inline(always)]
-    pub(super) fn narrow<S: Isa>(&self, simd: S, rows: Range<usize>) {
-        match self.b.cols {
-            1 => self.narrow_tiles::<S, 1>(simd, rows),
-            2 => self.narrow_tiles::<S, 2>(simd, rows),
-            3 => self.narrow_tiles::<S, 3>(simd, rows),
-            _ => self.narrow_tiles::<S, MOST_COLS>(simd, rows),
-        }
+    pub(super) fn narrow(&self, rows: Range<usize>) {
+        dispatch!(simd => match self.b.cols {
+            1 => self.narrow_tiles::<_, 1>(simd, rows),
+            2 => self.narrow_tiles::<_, 2>(simd, rows),
+            3 => self.narrow_tiles::<_, 3>(simd, rows),
+            _ => self.narrow_tiles::<_, MOST_COLS>(simd, rows),
+        })
     }
 
     /// A tile is as many rows as fit in one vector of results, so that its sums make a square.

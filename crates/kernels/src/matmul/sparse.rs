@@ -6,6 +6,7 @@
 
 use super::output::{Output, Place};
 use super::pack::Scratch;
+use super::parts::Part;
 use super::{Matrix, Product, pieces};
 use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
@@ -93,17 +94,15 @@ fn mark<S: Isa>(simd: S, a: Matrix, terms: &mut Vec<u64>) {
 
 impl Product<'_> {
     #[inline(never)]
-    pub(super) fn skipping<S: Isa>(
-        &self,
-        simd: S,
-        rows: Range<usize>,
-        cols: Range<usize>,
-        scratch: &mut Scratch,
-    ) {
-        for depth in pieces(0..self.a.cols, DEPTH) {
+    pub(super) fn skipping<S: Isa>(&self, simd: S, part: &Part, scratch: &mut Scratch) {
+        let rows = &part.rows;
+        for (round, depth) in pieces(0..self.a.cols, DEPTH).enumerate() {
+            let mut turns = self.turns(part, round, VECTORS * S::LANES);
+            let Some(first) = turns.next() else { continue };
             let a = scratch.a.rows(simd, self.a.block(rows.clone(), depth.clone()));
             mark(simd, a, &mut scratch.terms);
-            for block in pieces(cols.clone(), VECTORS * S::LANES) {
+            for turn in std::iter::once(first).chain(turns) {
+                let block = &turn.cols;
                 let b = self.b.block(depth.clone(), block.clone());
                 let (b, finite) = scratch.b.pack(simd, &b, block.len().next_multiple_of(S::LANES));
                 let rows = Rows {
@@ -112,13 +111,31 @@ impl Product<'_> {
                     // Zero times infinity or NaN is NaN, so such a block needs every term.
                     always: if finite { 0 } else { first_bits(depth.len()) },
                     b: b.as_ptr(),
+                    next: self.block_after::<S>(part, &depth, block),
                     output: self.output(rows.start, block.start, &depth),
                     width: block.len(),
                 };
-                // SAFETY: the block lies within this part of `c`, and `a` and `b` have `depth`.
+                // SAFETY: the block of `c` is this turn's, and `a` and `b` have `depth`.
                 unsafe { rows.run(simd) }
             }
         }
+    }
+
+    /// The block of `b` that is packed next, if any, with its runs in memory as its rows.
+    #[inline(always)]
+    fn block_after<S: Isa>(
+        &self,
+        part: &Part,
+        depth: &Range<usize>,
+        cols: &Range<usize>,
+    ) -> Matrix<'_> {
+        let (top, left) = match cols.end < part.cols.end {
+            true => (depth.start, cols.end),
+            false => (depth.end, part.cols.start),
+        };
+        let (bottom, right) = (top + DEPTH, left + VECTORS * S::LANES);
+        let next = self.b.block(top..bottom.min(self.b.rows), left..right.min(part.cols.end));
+        if next.strides.1 == 1 || next.rows == 0 { next } else { next.t() }
     }
 }
 
@@ -133,6 +150,8 @@ struct Rows<'a> {
     always: u64,
     /// For each term, a row of `width` numbers padded to whole vectors.
     b: *const f32,
+    /// What to prefetch, a row with each of the last rows of `a`. Another core may hold it.
+    next: Matrix<'a>,
     output: Output,
     width: usize,
 }
@@ -165,14 +184,20 @@ impl Rows<'_> {
         simd.enter(
             #[inline(always)]
             move || {
-                let Self { a, terms, always, b, output, width } = *self;
+                let Self { a, terms, always, b, next, output, width } = *self;
                 let width = if WHOLE { V * S::LANES } else { width };
+                let prefetching = terms.len().saturating_sub(next.rows + AHEAD);
                 for (top, &marked) in terms.iter().enumerate() {
                     let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
                     // The processor does not foresee short runs that lie far apart.
                     if a.strides.0 > DEPTH || output.stride > width {
                         prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
                         output.prefetch(top + AHEAD, V * S::LANES);
+                    }
+                    let line = top.wrapping_sub(prefetching);
+                    if line < next.rows {
+                        let start = next.data.as_ptr().wrapping_add(line * next.strides.0);
+                        prefetch_from(start, next.cols);
                     }
                     // SAFETY: the caller's promise.
                     unsafe {
@@ -201,11 +226,15 @@ unsafe fn add_terms<S: Isa, const V: usize>(
     b: *const f32,
     sums: &mut [Vector<S>; V],
 ) {
+    // From the middle of a row of `b`, every vector is a one-byte offset away. That keeps the loop
+    // within two lines of the instruction cache, and a third would cost it a twentieth of its speed.
+    let middle = V / 2 * S::LANES;
+    let b = in_register(b.wrapping_add(middle));
     while terms != 0 {
         let k = terms.trailing_zeros() as usize;
         terms &= terms - 1;
         // On x86, a multiply-add is slower if its address takes two registers.
-        let b = in_register(b.wrapping_add(k * V * S::LANES));
+        let b = in_register(b.wrapping_add(k * V * S::LANES)).wrapping_sub(middle);
         for (v, sum) in sums.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
             *sum = unsafe {

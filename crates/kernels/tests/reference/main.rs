@@ -1,0 +1,59 @@
+//! Every kernel against its formula in f64, at each level that the machine has and on 1 and 3 threads.
+
+mod elementwise;
+mod products;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use std::sync::Mutex;
+use tealight_kernels::dense::{self, Matrix};
+use tealight_kernels::{self as kernels, Level};
+
+/// Nothing, one, primes, and one past a tile or vector of each level.
+const SIZES: [usize; 10] = [0, 1, 2, 5, 7, 9, 16, 17, 37, 65];
+
+fn at_every_level(test: impl Fn()) {
+    // The level belongs to the process, so tests take turns.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    for level in Level::available() {
+        for threads in [1, 3] {
+            println!("{level:?} on {threads} threads");
+            kernels::set_level(level);
+            kernels::set_num_threads(threads);
+            test();
+        }
+    }
+}
+
+/// Middling work is shared between threads only after large work, such as this.
+fn wake_helpers() {
+    let (zeros, len) = (vec![0.; 1 << 16], 256);
+    let square = Matrix::new(&zeros, len, len);
+    dense::input_gradient(square, square, &[], &mut zeros.clone());
+}
+
+fn random(len: usize, seed: u64) -> Vec<f32> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    (0..len).map(|_| rng.random_range(-2.0..2.0)).collect()
+}
+
+#[track_caller]
+fn assert_close(actual: &[f32], expected: impl IntoIterator<Item = f64>, tolerance: f64) {
+    let expected: Vec<f64> = expected.into_iter().collect();
+    assert_eq!(actual.len(), expected.len());
+    for (i, (&a, e)) in actual.iter().zip(expected).enumerate() {
+        let a = f64::from(a);
+        let near = e.is_finite() && (a - e).abs() <= tolerance * (1. + e.abs());
+        assert!(near || a == e || a.is_nan() && e.is_nan(), "at {i}: {a} is not {e}");
+    }
+}
+
+fn sum(terms: impl Iterator<Item = f32>) -> f64 {
+    terms.map(f64::from).sum()
+}
+
+/// The expected `[rows, cols]` matrix, row after row.
+fn table(rows: usize, cols: usize, cell: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+    (0..rows * cols).map(|i| cell(i / cols, i % cols)).collect()
+}
