@@ -226,21 +226,26 @@ unsafe fn add_terms<S: Isa, const V: usize>(
     b: *const f32,
     sums: &mut [Vector<S>; V],
 ) {
-    // From the middle of a row of `b`, every vector is a one-byte offset away. That keeps the loop
-    // within two lines of the instruction cache, and a third would cost it a twentieth of its speed.
+    // This loop is bound by its instructions wherever a core runs two threads. So it takes two terms
+    // a turn, and reads from the middle of a row of `b`, where every offset fits in a byte.
     let middle = V / 2 * S::LANES;
     let b = in_register(b.wrapping_add(middle));
-    while terms != 0 {
-        let k = terms.trailing_zeros() as usize;
-        terms &= terms - 1;
-        // On x86, a multiply-add is slower if its address takes two registers.
-        let b = in_register(b.wrapping_add(k * V * S::LANES)).wrapping_sub(middle);
-        for (v, sum) in sums.iter_mut().enumerate() {
+    loop {
+        for _ in 0..2 {
+            if terms == 0 {
+                return;
+            }
+            let k = terms.trailing_zeros() as usize;
             // SAFETY: the caller's promise.
-            *sum = unsafe {
-                let values = Vector::read(simd, b.add(v * S::LANES), S::LANES);
-                values.mul_add(*row.add(k), *sum)
-            };
+            let factor = Vector::splat(simd, unsafe { *row.add(k) });
+            // On x86, a multiply-add is slower if its address takes two registers.
+            let b = in_register(b.wrapping_add(k * V * S::LANES)).wrapping_sub(middle);
+            for (v, sum) in sums.iter_mut().enumerate() {
+                // SAFETY: the caller's promise.
+                let values = unsafe { Vector::read(simd, b.add(v * S::LANES), S::LANES) };
+                *sum = values.mul_add(factor, *sum);
+            }
+            terms &= terms - 1;
         }
     }
 }
