@@ -14,6 +14,13 @@ pub(super) const ROWS: usize = 6;
 /// cycles on storing more than eight sums, which is a fifteenth of a tile that is 64 deep.
 const SHALLOW: usize = 64;
 
+/// How many terms a tile takes between two counts. A core that runs two threads gives each half of its
+/// instructions, and counting every term then costs AVX2's usual tiles up to a sixth of their speed.
+/// Wider tiles count less often as it is, and the rare shapes would not repay their time to compile.
+const fn at_once<S: Isa>(rows: usize, whole: bool) -> usize {
+    if S::LANES == 8 && rows >= 4 && whole { 4 } else { 1 }
+}
+
 /// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
 /// strip left over at the end would have too few sums.
 #[inline(always)]
@@ -101,9 +108,11 @@ impl Tiles {
     ) {
         // SAFETY: the caller's promise. One of the two strides of `a` is 1.
         unsafe {
-            match self.a.step {
-                1 => self.sum::<S, R, V, WHOLE, false>(simd, cols),
-                _ => self.sum::<S, R, V, WHOLE, true>(simd, cols),
+            // Terms that are taken together are cheap to address only if that stride is a constant.
+            if const { at_once::<S>(R, WHOLE) > 1 } && self.a.step != 1 {
+                self.sum::<S, R, V, WHOLE, true>(simd, cols)
+            } else {
+                self.sum::<S, R, V, WHOLE, false>(simd, cols)
             }
         }
     }
@@ -111,8 +120,8 @@ impl Tiles {
     /// Kept out of line so that each shape gets all the registers.
     ///
     /// # Safety
-    /// As for [`with_height`](Self::with_height). Either the rows of `a` lie side by side and it is
-    /// `TRANSPOSED`, or else each row's terms do.
+    /// As for [`with_height`](Self::with_height). If `TRANSPOSED`, the rows of `a` lie side by side.
+    /// If not, and terms are taken [`at_once`], each row's terms do.
     #[inline(never)]
     unsafe fn sum<
         S: Isa,
@@ -133,7 +142,8 @@ impl Tiles {
                 let (mut rest, mut strip) = (a.rows, a.start);
                 let first = b.start.wrapping_add(cols.start / S::PANEL * b.distance);
                 let distance = V.div_ceil(S::TILE_VECTORS) * b.distance;
-                let step = if TRANSPOSED { a.step } else { 1 };
+                let count = (depth, const { at_once::<S>(R, WHOLE) });
+                let step = if count.1 > 1 && !TRANSPOSED { 1 } else { a.step };
                 loop {
                     // With an address for each row, a step of the tile adds to one register only.
                     let mut rows = [strip; R];
@@ -151,7 +161,7 @@ impl Tiles {
                                 simd,
                                 Place { left, width },
                                 #[inline(always)]
-                                |sums| add_terms(simd, depth, (rows, step), (panel, b.step), sums),
+                                |sums| add_terms(simd, count, (rows, step), (panel, b.step), sums),
                             )
                         };
                         (left, panel) = (left + width, panel.wrapping_add(distance));
@@ -178,7 +188,7 @@ impl Tiles {
 #[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
 unsafe fn add_terms<S: Isa, const R: usize, const V: usize>(
     simd: S,
-    depth: usize,
+    (depth, at_once): (usize, usize),
     (a, a_step): ([*const f32; R], usize),
     (mut b, b_step): (*const f32, usize),
     sums: &mut [[Vector<S>; V]; R],
@@ -200,9 +210,6 @@ unsafe fn add_terms<S: Isa, const R: usize, const V: usize>(
             }
         }
     };
-    // A core that runs two threads gives each half of its instructions, and counting the terms one
-    // by one then costs a tile of two vectors up to a sixth of its speed.
-    let at_once = if S::TILE_VECTORS == 2 { 4 } else { 1 };
     let mut at = 0;
     for _ in 0..depth / at_once {
         for k in 0..at_once {
