@@ -4,8 +4,12 @@ use std::arch::x86_64::{__m128, _CMP_NLE_UQ};
 
 impl Isa for V3 {
     const TILE_VECTORS: usize = 2;
+
     /// Zen 3 ties a little lower, and Zen 4 a little higher.
-    const SKIP_BELOW: f32 = 0.72;
+    #[inline(always)]
+    fn skip_below(self) -> f32 {
+        0.72
+    }
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {

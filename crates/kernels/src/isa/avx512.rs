@@ -2,17 +2,25 @@ use super::Isa;
 use pulp::{Simd, cast, x86::V4};
 use std::arch::x86_64::_CMP_NLE_UQ;
 
+/// Intel's processors have no SSE4a.
+#[inline(always)]
+fn is_amd() -> bool {
+    is_x86_feature_detected!("sse4a")
+}
+
 impl Isa for V4 {
     const TILE_VECTORS: usize = 4;
-    /// Where the two tie on Zen 4.
-    const SKIP_BELOW: f32 = 0.77;
 
-    /// Zen 4 spends both of its units on one vector. SSE4a marks AMD, and the other extension Zen 5.
+    /// Where the two tie on Zen 4, and on Ice Lake, which does two multiply-adds in the time of a load.
+    #[inline(always)]
+    fn skip_below(self) -> f32 {
+        if is_amd() { 0.77 } else { 0.4 }
+    }
+
+    /// Zen 4 spends both of its units on one vector. Zen 5, which has this extension, does not.
     #[inline(always)]
     fn busy_sums(self) -> usize {
-        let splits =
-            is_x86_feature_detected!("sse4a") && !is_x86_feature_detected!("avx512vp2intersect");
-        if splits { 4 } else { 8 }
+        if is_amd() && !is_x86_feature_detected!("avx512vp2intersect") { 4 } else { 8 }
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ pub(crate) trait Isa: Simd {
 
     /// The share of nonzero terms below which skipping zeros beats the tiles, if both must copy `b`.
     /// It loads a vector for each multiply-add, and its eight sums cannot fill more than two units.
-    const SKIP_BELOW: f32;
+    fn skip_below(self) -> f32;
 
     /// How many independent sums keep the multiply-add units busy: two, with a latency of four cycles.
     #[inline(always)]
@@ -94,8 +94,12 @@ pub(crate) trait Isa: Simd {
 
 impl Isa for pulp::Scalar {
     const TILE_VECTORS: usize = 2;
+
     /// Its eight sums are side by side, so the compiler vectorises them, unlike a tile's.
-    const SKIP_BELOW: f32 = 0.9;
+    #[inline(always)]
+    fn skip_below(self) -> f32 {
+        0.9
+    }
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {

@@ -3,8 +3,12 @@ use pulp::{aarch64::Neon, cast};
 
 impl Isa for Neon {
     const TILE_VECTORS: usize = 4;
+
     /// Not timed. Under half of AVX2's, since many Arm cores have four units.
-    const SKIP_BELOW: f32 = 0.3;
+    #[inline(always)]
+    fn skip_below(self) -> f32 {
+        0.3
+    }
 
     #[inline(always)]
     fn enter<T>(self, body: impl FnOnce() -> T) -> T {

@@ -55,7 +55,7 @@ fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
     // These are the copies that tiles do without.
     let of_a = if a.strides.1 == 1 { 0. } else { COPY / b.cols as f32 };
     let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
-    (S::SKIP_BELOW + OVERHEAD) * vectors as f32 / padded as f32 - OVERHEAD - of_a - of_b
+    (simd.skip_below() + OVERHEAD) * vectors as f32 / padded as f32 - OVERHEAD - of_a - of_b
 }
 
 /// A bit for each of `values`, set unless it is zero. There are from 1 to [`DEPTH`].

@@ -170,7 +170,7 @@ fn threads_that_join_one_another_leave_the_bits_of_one() {
     // Each part has several blocks and rounds, with zeros to skip or without. With more threads than
     // cores, some are held up in the middle of a part.
     let (n, i, o) = (130, 530, 330);
-    for one_in in [1, 3] {
+    for one_in in [1, 5] {
         let (mut dy, w, gate) = (random(n * i, 1), random(i * o, 2), random(n * o, 3));
         thin_out(&mut dy, one_in);
         let (dy, w) = (Matrix::new(&dy, n, i), Matrix::new(&w, i, o));
