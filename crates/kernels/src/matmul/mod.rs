@@ -13,6 +13,7 @@ mod parts;
 mod prepared;
 mod small;
 mod sparse;
+mod terms;
 mod tile;
 
 use crate::isa::Isa;

@@ -70,12 +70,12 @@ impl Output {
         }
     }
 
-    /// Asks for the first `width` numbers of a row, which need not exist.
+    /// Asks for `width` numbers from column `left` of a row, which need not exist.
     #[inline(always)]
-    pub fn prefetch(&self, row: usize, width: usize) {
-        prefetch_from(self.c.wrapping_add(row * self.stride), width);
+    pub fn prefetch(&self, row: usize, left: usize, width: usize) {
+        prefetch_from(self.c.wrapping_add(row * self.stride + left), width);
         if let Some(gate) = self.gate {
-            prefetch_from(gate.wrapping_add(row * self.stride), width);
+            prefetch_from(gate.wrapping_add(row * self.stride + left), width);
         }
     }
 

@@ -192,7 +192,7 @@ impl Rows<'_> {
                     // The processor does not foresee short runs that lie far apart.
                     if a.strides.0 > DEPTH || output.stride > width {
                         prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
-                        output.prefetch(top + AHEAD, V * S::LANES);
+                        output.prefetch(top + AHEAD, 0, V * S::LANES);
                     }
                     let line = top.wrapping_sub(prefetching);
                     if line < next.rows {

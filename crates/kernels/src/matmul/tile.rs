@@ -1,10 +1,10 @@
-//! The innermost loop: a few rows by a few vectors of `c`, summed in registers.
+//! Tiles: a few rows by a few vectors of `c`, summed in registers, with a loop compiled for each shape.
 
 use super::output::{Output, Place};
 use super::pack::{Panels, Strips};
+use super::terms::{Below, Count, Terms, at_once};
 use crate::address::in_register;
 use crate::isa::Isa;
-use crate::vector::Vector;
 use std::ops::Range;
 
 /// A tile's height. Six rows by two vectors are twelve independent sums, enough to keep two
@@ -13,13 +13,6 @@ pub(super) const ROWS: usize = 6;
 /// A tile of two vectors that is up to this deep is four rows high instead. Zen 3 stalls for some 25
 /// cycles on storing more than eight sums, which is a fifteenth of a tile that is 64 deep.
 const SHALLOW: usize = 64;
-
-/// How many terms a tile takes between two counts. A core that runs two threads gives each half of its
-/// instructions, and counting every term then costs AVX2's usual tiles up to a sixth of their speed.
-/// Wider tiles count less often as it is, and the rare shapes would not repay their time to compile.
-const fn at_once<S: Isa>(rows: usize, whole: bool) -> usize {
-    if S::LANES == 8 && rows >= 4 && whole { 4 } else { 1 }
-}
 
 /// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
 /// strip left over at the end would have too few sums.
@@ -142,8 +135,8 @@ impl Tiles {
                 let (mut rest, mut strip) = (a.rows, a.start);
                 let first = b.start.wrapping_add(cols.start / S::PANEL * b.distance);
                 let distance = V.div_ceil(S::TILE_VECTORS) * b.distance;
-                let count = (depth, const { at_once::<S>(R, WHOLE) });
-                let step = if count.1 > 1 && !TRANSPOSED { 1 } else { a.step };
+                let count = Count::new::<S, R, WHOLE>(depth);
+                let step = if count.at_once > 1 && !TRANSPOSED { 1 } else { a.step };
                 loop {
                     // With an address for each row, a step of the tile adds to one register only.
                     let mut rows = [strip; R];
@@ -155,13 +148,17 @@ impl Tiles {
                     }
                     let (mut left, mut panel) = (cols.start, first);
                     loop {
+                        let terms = Terms { count, a: (rows, step), b: (panel, b.step) };
+                        let place = Place::<R, V> { left, width };
+                        let below =
+                            Below { distance: a.distance, transposed: TRANSPOSED, output, place };
                         // SAFETY: all offsets are within the extents that the caller vouches for.
                         unsafe {
-                            output.with_sums::<S, R, V>(
+                            output.with_sums(
                                 simd,
-                                Place { left, width },
+                                place,
                                 #[inline(always)]
-                                |sums| add_terms(simd, count, (rows, step), (panel, b.step), sums),
+                                |sums| terms.add(simd, below, sums),
                             )
                         };
                         (left, panel) = (left + width, panel.wrapping_add(distance));
@@ -177,48 +174,5 @@ impl Tiles {
                 }
             },
         )
-    }
-}
-
-/// `sums += a b`. Each operand comes with the distance between its terms.
-///
-/// # Safety
-/// Each row of `a` has `depth` numbers, and `b` has `depth` rows of `V` vectors.
-#[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
-unsafe fn add_terms<S: Isa, const R: usize, const V: usize>(
-    simd: S,
-    (depth, at_once): (usize, usize),
-    (a, a_step): ([*const f32; R], usize),
-    (mut b, b_step): (*const f32, usize),
-    sums: &mut [[Vector<S>; V]; R],
-) {
-    let mut add = {
-        #[inline(always)]
-        |at: usize, b: *const f32| {
-            let mut row = [Vector::splat(simd, 0.); V];
-            // SAFETY: the caller's promise.
-            unsafe {
-                for v in 0..V {
-                    row[v] = Vector::read(simd, b.add(v * S::LANES), S::LANES);
-                }
-                for r in 0..R {
-                    for v in 0..V {
-                        sums[r][v] = row[v].mul_add(*a[r].add(at), sums[r][v]);
-                    }
-                }
-            }
-        }
-    };
-    let mut at = 0;
-    for _ in 0..depth / at_once {
-        for k in 0..at_once {
-            add(at + k * a_step, b.wrapping_add(k * b_step));
-        }
-        (at, b) = (at + at_once * a_step, in_register(b.wrapping_add(at_once * b_step)));
-    }
-    for _ in 0..depth % at_once {
-        add(at, b);
-        (at, b) = (at + a_step, in_register(b.wrapping_add(b_step)));
     }
 }

@@ -88,6 +88,9 @@ fn dense_layers_of_every_height() {
     let shapes: Vec<_> =
         (1..=31).flat_map(|n| [(n, 17, 18), (n, 67, 18), (61, 9, 70 + n)]).collect();
     check_dense(&shapes, |_| {});
+    // Whole tiles of the widest vectors, deep enough to take several terms a turn, with `a` either way.
+    let shapes: Vec<_> = (4..=11).flat_map(|n| [(n, 63 + n, 64), (63 + n, 64, n)]).collect();
+    check_dense(&shapes, |_| {});
 }
 
 #[test]
