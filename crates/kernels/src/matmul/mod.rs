@@ -15,6 +15,7 @@ mod small;
 mod sparse;
 mod terms;
 mod tile;
+mod turned;
 
 use crate::isa::Isa;
 use crate::threads;
@@ -106,7 +107,8 @@ fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
 impl Product<'_> {
     #[inline(never)]
     fn run(&self) {
-        if !dispatch!(simd for self.b.rows.max(self.b.cols) => self.in_registers(simd)) {
+        let small = dispatch!(simd for self.b.rows.max(self.b.cols) => self.in_registers(simd));
+        if !small && !self.turned() {
             self.in_parts()
         }
     }

@@ -83,6 +83,14 @@ fn dense_layers_with_few_outputs() {
 }
 
 #[test]
+fn dense_layers_with_few_inputs() {
+    let shapes: Vec<_> = (1..=17).map(|i| (19 + i, i, 62 + i)).collect();
+    check_dense(&shapes, |_| {});
+    // Several rounds, shared between threads.
+    check_dense(&[(1031, 7, 331), (601, 16, 263)], |_| {});
+}
+
+#[test]
 fn dense_layers_of_every_height() {
     // The last shape's gradient is packed, in stretches that are short enough for low tiles.
     let shapes: Vec<_> =
