@@ -25,6 +25,26 @@ pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
     matmul(dy.t(), x, dw, Epilogue::default());
 }
 
+/// The same products in new vectors. That spares a large layer a pass of zeros over its results.
+pub mod new {
+    use crate::matmul::{Epilogue, Matrix, new_product};
+
+    /// As [`super::forward`].
+    pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool) -> Vec<f32> {
+        new_product(x, weight.t(), Epilogue { bias, relu, gate: &[] })
+    }
+
+    /// As [`super::input_gradient`], with no gate.
+    pub fn input_gradient(dy: Matrix, weight: Matrix) -> Vec<f32> {
+        new_product(dy, weight, Epilogue::default())
+    }
+
+    /// As [`super::weight_gradient`].
+    pub fn weight_gradient(dy: Matrix, x: Matrix) -> Vec<f32> {
+        new_product(dy.t(), x, Epilogue::default())
+    }
+}
+
 /// `db` is the sum of the rows of `dy`.
 pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
     /// The fewest terms worth a thread.

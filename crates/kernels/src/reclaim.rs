@@ -7,9 +7,10 @@
 /// Readies `rows` rows of `cols` numbers, which start `stride` apart, to be overwritten by this core.
 ///
 /// # Safety
-/// The numbers can be read and written, and no other thread uses them meanwhile.
+/// The numbers can be written, and no other thread uses them meanwhile. They need hold no values yet.
 #[cfg(target_arch = "x86_64")]
 pub(crate) unsafe fn reclaim(start: *mut f32, stride: usize, (rows, cols): (usize, usize)) {
+    use std::mem::MaybeUninit;
     use std::sync::atomic::{Ordering::SeqCst, fence};
     use std::time::{Duration, Instant};
 
@@ -23,7 +24,7 @@ pub(crate) unsafe fn reclaim(start: *mut f32, stride: usize, (rows, cols): (usiz
     }
     let samples: [_; SAMPLES] = std::array::from_fn(|sample| {
         let along = |len| len * (2 * sample + 1) / (2 * SAMPLES);
-        start.wrapping_add(along(rows) * stride + along(cols))
+        start.wrapping_add(along(rows) * stride + along(cols)).cast::<MaybeUninit<f32>>()
     });
     // SAFETY: the samples are among the caller's numbers, and every Zen has `clflushopt`, which
     // changes no value.

@@ -1,4 +1,4 @@
-use super::{activation::through_relu, filled, floats};
+use super::{activation::through_relu, filled, floats, keep_pages};
 use crate::internal::{Floats, check, ensure, fits_kernels};
 use crate::{Result, Tensor, nn::Activation};
 use candle_core::{CpuStorage, CustomOp2, CustomOp3, Layout, Module, Shape};
@@ -71,7 +71,8 @@ impl Dense {
         let rows = x.len() / self.inputs;
         let (x, weight) =
             (Matrix::new(x, rows, self.inputs), Matrix::new(weight, self.outputs, self.inputs));
-        let y = filled(rows * self.outputs, |y| dense::forward(x, weight, bias, self.relu, y));
+        keep_pages();
+        let y = dense::new::forward(x, weight, bias, self.relu);
         let mut dims = x_shape.dims().to_vec();
         dims[x_shape.rank() - 1] = self.outputs;
         (CpuStorage::F32(y), dims.into())
@@ -95,19 +96,18 @@ impl Dense {
         let (xs, ws, dzs) =
             (Floats::of(x)?, Floats::of(weight)?, Matrix::new(&dz, rows, self.outputs));
         // What is not on the tape, such as the data or a frozen weight, costs nothing.
-        let gradient = |of: Option<&Tensor>, kernel: &dyn Fn(&mut [f32])| {
+        let gradient = |of: Option<&Tensor>, kernel: &dyn Fn() -> Vec<f32>| {
             let of = of.filter(|of| of.track_op());
-            of.map(|of| Tensor::from_vec(filled(of.elem_count(), kernel), of.shape(), of.device()))
-                .transpose()
+            of.map(|of| Tensor::from_vec(kernel(), of.shape(), of.device())).transpose()
         };
         Ok((
-            gradient(Some(x), &|dx| {
-                dense::input_gradient(dzs, Matrix::new(&ws, self.outputs, self.inputs), &[], dx)
+            gradient(Some(x), &|| {
+                dense::new::input_gradient(dzs, Matrix::new(&ws, self.outputs, self.inputs))
             })?,
-            gradient(Some(weight), &|dw| {
-                dense::weight_gradient(dzs, Matrix::new(&xs, rows, self.inputs), dw)
+            gradient(Some(weight), &|| {
+                dense::new::weight_gradient(dzs, Matrix::new(&xs, rows, self.inputs))
             })?,
-            gradient(bias, &|db| dense::bias_gradient(&dz, db))?,
+            gradient(bias, &|| filled(self.outputs, |db| dense::bias_gradient(&dz, db)))?,
         ))
     }
 }

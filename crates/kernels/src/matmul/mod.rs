@@ -87,11 +87,17 @@ unsafe impl Sync for Product<'_> {}
 
 #[inline(always)]
 pub(crate) fn matmul(a: Matrix, b: Matrix, c: &mut [f32], epilogue: Epilogue) {
-    let (m, n) = (a.rows, b.cols);
-    assert!(a.cols == b.rows && Some(c.len()) == m.checked_mul(n));
-    assert!([0, n].contains(&epilogue.bias.len()) && [0, c.len()].contains(&epilogue.gate.len()));
-    let product = Product { a, b, c: c.as_mut_ptr(), epilogue };
-    product.run()
+    Product::new(a, b, c, epilogue).run()
+}
+
+/// The product in a new vector, which is not filled with zeros first.
+pub(crate) fn new_product(a: Matrix, b: Matrix, epilogue: Epilogue) -> Vec<f32> {
+    let len = a.rows.saturating_mul(b.cols);
+    let mut c = Vec::with_capacity(len);
+    Product::new(a, b, std::ptr::slice_from_raw_parts_mut(c.as_mut_ptr(), len), epilogue).run();
+    // SAFETY: a product writes all of `c`, and takes no value from it that it has not written.
+    unsafe { c.set_len(len) };
+    c
 }
 
 /// `range` in pieces of `size`, the last one shorter.
@@ -104,7 +110,17 @@ fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
     })
 }
 
-impl Product<'_> {
+impl<'a> Product<'a> {
+    #[inline(always)]
+    fn new(a: Matrix<'a>, b: Matrix<'a>, c: *mut [f32], epilogue: Epilogue<'a>) -> Self {
+        let (m, n) = (a.rows, b.cols);
+        assert!(a.cols == b.rows && Some(c.len()) == m.checked_mul(n));
+        assert!(
+            [0, n].contains(&epilogue.bias.len()) && [0, c.len()].contains(&epilogue.gate.len())
+        );
+        Self { a, b, c: c.cast(), epilogue }
+    }
+
     #[inline(never)]
     fn run(&self) {
         let small = dispatch!(simd for self.b.rows.max(self.b.cols) => self.in_registers(simd));
@@ -172,7 +188,7 @@ impl Product<'_> {
                     let tiles = Tiles { a, b, output, cols: block.len(), depth: depth.len() };
                     top += a.rows;
                     // SAFETY: the tiles lie within this turn's block of `c`, `bias` and `gate`, whose
-                    // sizes `matmul` checked, and `pack` gives strips and panels of the sizes they need.
+                    // sizes `new` checked, and `pack` gives strips and panels of the sizes they need.
                     unsafe { tiles.run(simd) }
                 }
             }

@@ -17,7 +17,7 @@ impl Product<'_> {
         if a.rows > MOST_ROWS || a.cols > S::LANES || !(1..=S::LANES).contains(&b.cols) {
             return false;
         }
-        // SAFETY: a whole `Matrix` holds all of its rows and columns, and `matmul` checked `c`.
+        // SAFETY: a whole `Matrix` holds all of its rows and columns, and `new` checked `c`.
         unsafe {
             let mut square = match b.strides {
                 (step, 1) => Square::read(simd, b.data.as_ptr(), step, (b.rows, b.cols)),

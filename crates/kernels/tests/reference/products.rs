@@ -27,14 +27,16 @@ fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3]))
             assert_close(&out, expected, 2e-4);
         };
         at_every_level(|| {
-            check(z.clone(), &|y| dense::forward(xm, wm, &b, false, y));
             let relu = z.iter().map(|&z| if z <= 0. { 0. } else { z });
             check(relu.collect(), &|y| dense::forward(xm, wm, &b, true, y));
-            check(dx.clone(), &|out| dense::input_gradient(dym, wm, &[], out));
             let gated = dx.iter().zip(&x).map(|(&dx, &x)| if x <= 0. { 0. } else { dx });
             check(gated.collect(), &|out| dense::input_gradient(dym, wm, &x, out));
             check(dw.clone(), &|out| dense::weight_gradient(dym, xm, out));
             check(db.clone(), &|out| dense::bias_gradient(&dy, out));
+            // Valgrind sees if one of these leaves a number unwritten.
+            check(z.clone(), &|y| y.copy_from_slice(&dense::new::forward(xm, wm, &b, false)));
+            check(dx.clone(), &|out| out.copy_from_slice(&dense::new::input_gradient(dym, wm)));
+            check(dw.clone(), &|out| out.copy_from_slice(&dense::new::weight_gradient(dym, xm)));
         });
     }
 }
