@@ -100,6 +100,21 @@ pub(crate) fn new_product(a: Matrix, b: Matrix, epilogue: Epilogue) -> Vec<f32> 
     c
 }
 
+/// How many of the `cols` of `b` go into a block that is `depth` deep, to meet `rows` of `a`.
+#[inline(always)]
+fn block_width<S: Isa>(rows: usize, depth: usize, cols: usize) -> usize {
+    // Wide blocks spare passes over `a`. If it stays in the cache, narrow ones leave more room there,
+    // and more for threads to share. A few rows or terms would not repay starting each block.
+    const NARROW: usize = 64;
+    if rows > 4 * tile::ROWS && depth > NARROW && rows * depth <= BLOCK {
+        NARROW
+    } else if depth * cols <= BLOCK {
+        cols
+    } else {
+        BLOCK / depth / S::PANEL * S::PANEL
+    }
+}
+
 /// `range` in pieces of `size`, the last one shorter.
 #[inline(always)]
 fn pieces(mut range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
@@ -166,11 +181,10 @@ impl<'a> Product<'a> {
 
     #[inline(always)]
     fn blocks<S: Isa>(&self, simd: S, part: &Part, scratch: &mut Scratch) {
-        let (k, n, rows) = (self.a.cols, self.b.cols, &part.rows);
+        let (k, rows) = (self.a.cols, &part.rows);
         // Stretches of equal length, and one even if it is empty, since the epilogue must still run.
         let stretch = if k <= DEPTH { k } else { k.div_ceil(k.div_ceil(DEPTH)) };
-        let width =
-            if stretch * n <= BLOCK { n } else { BLOCK / stretch.max(1) / S::PANEL * S::PANEL };
+        let width = block_width::<S>(rows.len(), stretch, self.b.cols);
         for round in 0..k.div_ceil(DEPTH).max(1) {
             let depth = round * stretch..k.min((round + 1) * stretch);
             let mut runs = None;
