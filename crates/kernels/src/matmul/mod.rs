@@ -104,9 +104,12 @@ pub(crate) fn new_product(a: Matrix, b: Matrix, epilogue: Epilogue) -> Vec<f32> 
 #[inline(always)]
 fn block_width<S: Isa>(rows: usize, depth: usize, cols: usize) -> usize {
     // Wide blocks spare passes over `a`. If it stays in the cache, narrow ones leave more room there,
-    // and more for threads to share. A few rows or terms would not repay starting each block.
+    // and more for threads to share.
     const NARROW: usize = 64;
-    if rows > 4 * tile::ROWS && depth > NARROW && rows * depth <= BLOCK {
+    // So few would not repay starting each block.
+    const FEW_ROWS: usize = 4 * tile::ROWS;
+    const FEW_TERMS: usize = 64;
+    if rows > FEW_ROWS && depth > FEW_TERMS && rows * depth <= BLOCK {
         NARROW
     } else if depth * cols <= BLOCK {
         cols

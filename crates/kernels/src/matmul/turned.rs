@@ -30,12 +30,13 @@ impl Product<'_> {
             return false;
         }
         let mut room = TURNED.take();
-        let turned = room.resized(n * m).as_mut_ptr();
-        Product { a: self.b.t(), b: self.a.t(), c: turned, epilogue: self.epilogue }.in_parts();
+        let turned = room.resized(n * m);
+        Product::new(self.b.t(), self.a.t(), turned, self.epilogue).in_parts();
         for rows in pieces(0..m, S::LANES) {
             // SAFETY: `turned` is `n` by `m`, and `c` is `m` by `n`.
             unsafe {
-                let square = Square::read(simd, turned.add(rows.start), m, (n, rows.len()));
+                let square =
+                    Square::read(simd, turned.as_ptr().add(rows.start), m, (n, rows.len()));
                 square.transposed().write(self.c.add(rows.start * n), n, (rows.len(), n))
             }
         }
