@@ -27,8 +27,10 @@ fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3]))
             assert_close(&out, expected, 2e-4);
         };
         at_every_level(|| {
+            check(z.clone(), &|y| dense::forward(xm, wm, &b, false, y));
             let relu = z.iter().map(|&z| if z <= 0. { 0. } else { z });
             check(relu.collect(), &|y| dense::forward(xm, wm, &b, true, y));
+            check(dx.clone(), &|out| dense::input_gradient(dym, wm, &[], out));
             let gated = dx.iter().zip(&x).map(|(&dx, &x)| if x <= 0. { 0. } else { dx });
             check(gated.collect(), &|out| dense::input_gradient(dym, wm, &x, out));
             check(dw.clone(), &|out| dense::weight_gradient(dym, xm, out));
@@ -183,7 +185,7 @@ fn threads_that_join_one_another_leave_the_bits_of_one() {
     // Each part has several blocks and rounds, with zeros to skip or without. With more threads than
     // cores, some are held up in the middle of a part.
     let (n, i, o) = (130, 530, 330);
-    for one_in in [1, 5] {
+    for one_in in [1, 3, 5] {
         let (mut dy, w, gate) = (random(n * i, 1), random(i * o, 2), random(n * o, 3));
         thin_out(&mut dy, one_in);
         let (dy, w) = (Matrix::new(&dy, n, i), Matrix::new(&w, i, o));
