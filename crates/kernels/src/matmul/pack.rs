@@ -2,6 +2,7 @@
 
 use super::tile::{self, ROWS};
 use super::{BLOCK, DEPTH, Matrix, SMALL, copy, pieces, sparse};
+use crate::address::prefetch_from;
 use crate::isa::Isa;
 use std::cell::RefCell;
 
@@ -82,9 +83,15 @@ impl Strips {
     #[inline(never)]
     unsafe fn pack(&mut self, depth: usize, packed: *mut f32) {
         let Self { start, step, height, rows, .. } = *self;
-        // Eight steps at a time fill whole cache lines of a strip, from lines that fit one L1 set.
-        for steps in pieces(0..depth, 8) {
+        // A visit to a strip fills whole cache lines. If the strips outgrow the L2 cache, each write
+        // would wait for its line, so longer visits ask for the lines of the next strip but one.
+        let large = rows * depth > BLOCK;
+        for steps in pieces(0..depth, if large { 32 } else { 8 }) {
             for top in (0..rows).step_by(height) {
+                if large {
+                    let ahead = (top + 2 * height) * depth + steps.start * height;
+                    prefetch_from(packed.wrapping_add(ahead), steps.len() * height);
+                }
                 // SAFETY: the caller's promise.
                 let copy = |k: usize, height: usize| unsafe {
                     let to = packed.add(top * depth + k * height);
