@@ -57,20 +57,19 @@ impl Isa for V3 {
     /// In pieces of four, two and one, since AMD's processors take a dozen cycles over a masked store.
     #[inline(always)]
     unsafe fn write_first(self, lanes: Self::f32s, mut to: *mut f32, count: usize) {
-        let lanes = cast(lanes);
-        let mut four = self.avx._mm256_castps256_ps128(lanes);
+        let [mut four, high]: [__m128; 2] = cast(lanes);
         // SAFETY: the caller's promise, and the pieces add up to `count`.
         unsafe {
             if count & 4 != 0 {
                 to.cast::<__m128>().write_unaligned(four);
-                (four, to) = (self.avx._mm256_extractf128_ps::<1>(lanes), to.add(4));
+                (four, to) = (high, to.add(4));
             }
             if count & 2 != 0 {
                 to.cast::<f64>().write_unaligned(self.sse2._mm_cvtsd_f64(cast(four)));
-                (four, to) = (self.sse._mm_movehl_ps(four, four), to.add(2));
             }
             if count & 1 != 0 {
-                to.write(self.sse._mm_cvtss_f32(four));
+                let last = self.avx._mm_permutevar_ps(four, cast([count as u32 & 2, 0, 0, 0]));
+                to.add(count & 2).write(self.sse._mm_cvtss_f32(last));
             }
         }
     }

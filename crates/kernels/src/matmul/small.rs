@@ -3,11 +3,14 @@
 
 use super::Product;
 use super::output::Place;
+use crate::address::in_register;
 use crate::isa::Isa;
 use crate::square::Square;
 
 /// With more rows, tiles repay their setting up.
 const MOST_ROWS: usize = 16;
+/// Rows that go together share their tests and jumps, which outnumber their multiply-adds.
+const TOGETHER: usize = 4;
 
 impl Product<'_> {
     /// Computes all of `c` if the product is small, and tells whether it did.
@@ -17,32 +20,50 @@ impl Product<'_> {
         if a.rows > MOST_ROWS || a.cols > S::LANES || !(1..=S::LANES).contains(&b.cols) {
             return false;
         }
-        // SAFETY: a whole `Matrix` holds all of its rows and columns, and `new` checked `c`.
+        // SAFETY: a whole `Matrix` holds all of its rows and columns, and the loops stay within `a`.
         unsafe {
-            let mut square = match b.strides {
+            let square = match b.strides {
                 (step, 1) => Square::read(simd, b.data.as_ptr(), step, (b.rows, b.cols)),
                 (_, across) => {
                     Square::read(simd, b.data.as_ptr(), across, (b.cols, b.rows)).transposed()
                 }
             };
-            let output = self.output(0, 0, &(0..a.cols));
-            for top in 0..a.rows {
-                let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
-                output.below(top).with_sums::<S, 1, 1>(
-                    simd,
-                    Place { left: 0, width: b.cols },
-                    #[inline(always)]
-                    |[[sum]]| {
-                        for (k, b) in square.lines().iter().enumerate() {
-                            if k == a.cols {
-                                break;
-                            }
-                            *sum = b.mul_add(*row.add(k * a.strides.1), *sum);
-                        }
-                    },
-                );
+            for group in 0..a.rows / TOGETHER {
+                self.small_rows::<S, TOGETHER>(simd, group * TOGETHER, square)
+            }
+            for top in a.rows / TOGETHER * TOGETHER..a.rows {
+                self.small_rows::<S, 1>(simd, top, square)
             }
         }
         true
+    }
+
+    /// Computes `R` rows of `c` from `top`.
+    ///
+    /// # Safety
+    /// `a` has those rows, and `b` fits in a square.
+    #[inline(always)]
+    unsafe fn small_rows<S: Isa, const R: usize>(&self, simd: S, top: usize, mut b: Square<S>) {
+        let (a, (across, step)) = (self.a, self.a.strides);
+        let mut column = a.data.as_ptr().wrapping_add(top * across);
+        // SAFETY: the caller's promise, and `new` checked `c`.
+        unsafe {
+            self.output(0, 0, &(0..a.cols)).below(top).with_sums::<S, R, 1>(
+                simd,
+                Place { left: 0, width: self.b.cols },
+                #[inline(always)]
+                |sums| {
+                    for (k, b) in b.lines().iter().enumerate() {
+                        if k == a.cols {
+                            break;
+                        }
+                        for (r, [sum]) in sums.iter_mut().enumerate() {
+                            *sum = b.mul_add(*column.add(r * across), *sum);
+                        }
+                        column = in_register(column.wrapping_add(step));
+                    }
+                },
+            )
+        }
     }
 }

@@ -59,6 +59,16 @@ fn dense_layers_that_are_blocked_packed_and_shared() {
     check_dense(&[(1601, 29, 37), (29, 37, 1601)], |_| {});
     // A weight that is large beside its batch is cut between its outputs.
     check_dense(&[(129, 259, 129)], |_| {});
+    // Even one thread's strips of this gradient outgrow a block.
+    check_dense(&[(301, 19, 907)], |_| {});
+}
+
+#[test]
+fn dense_layers_that_fit_in_registers() {
+    // Each height leaves another number of rows over from those that go together, and each width ends
+    // a partial store in another way.
+    let shapes = (1..=16).flat_map(|n| (1..=16).map(move |i| (n, i, (n + i) % 16 + 1)));
+    check_dense(&Vec::from_iter(shapes), |_| {});
 }
 
 #[test]
