@@ -3,7 +3,7 @@
 use crate::autograd::is_grad_enabled;
 use crate::internal::{check, ensure};
 use crate::{DType, Device, Result, Tensor};
-use candle_core::{Var, backprop::GradStore};
+use candle_core::{TensorId, Var, backprop::GradStore};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
@@ -23,6 +23,8 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub struct Parameter {
     shared: Arc<Shared>,
+    /// That of the first home. A step compares it often, and would follow two pointers to get there.
+    id: TensorId,
     /// Where a traversal found this handle, for messages.
     name: Option<Arc<str>>,
 }
@@ -66,7 +68,7 @@ impl Parameter {
         let (borrowed, frozen) = (frozen.is_some(), frozen.unwrap_or_default());
         let shared =
             Shared { first: Home::new(var), current: AtomicUsize::new(0), frozen, borrowed };
-        Self { shared: Arc::new(shared), name: None }
+        Self { id: shared.first.tracked.id(), shared: Arc::new(shared), name: None }
     }
 
     /// This parameter's gradient among those that `backward` returned.
@@ -104,8 +106,8 @@ impl Parameter {
     }
 
     #[inline]
-    pub(crate) fn id(&self) -> candle_core::TensorId {
-        self.shared.first.tracked.id()
+    pub(crate) fn id(&self) -> TensorId {
+        self.id
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -113,7 +115,7 @@ impl Parameter {
     }
 
     pub(crate) fn named(&self, name: &str) -> Self {
-        Self { shared: self.shared.clone(), name: Some(name.into()) }
+        Self { shared: self.shared.clone(), id: self.id, name: Some(name.into()) }
     }
 
     pub(crate) fn can_move(&self) -> bool {

@@ -14,7 +14,7 @@ impl Buffer {
     /// `len` zeros.
     #[cold]
     pub fn zeros(len: usize) -> Self {
-        let memory = vec![0.; len + Self::LINE];
+        let memory = vec![0.; len.saturating_add(Self::LINE)];
         let start = memory.as_ptr().align_offset(Self::LINE * size_of::<f32>());
         Self { memory, used: start..start + len }
     }
@@ -22,7 +22,7 @@ impl Buffer {
     /// Makes it `len` long, with unspecified contents.
     #[inline]
     pub fn resized(&mut self, len: usize) -> &mut [f32] {
-        if self.used.start + len > self.memory.len() {
+        if len > self.memory.len() - self.used.start {
             *self = Self::zeros(len);
         }
         self.used.end = self.used.start + len;
@@ -35,13 +35,15 @@ impl Deref for Buffer {
 
     #[inline]
     fn deref(&self) -> &[f32] {
-        &self.memory[self.used.clone()]
+        // SAFETY: `zeros` and `resized` keep `used` within the memory.
+        unsafe { self.memory.get_unchecked(self.used.clone()) }
     }
 }
 
 impl DerefMut for Buffer {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
-        &mut self.memory[self.used.clone()]
+        // SAFETY: as in `deref`.
+        unsafe { self.memory.get_unchecked_mut(self.used.clone()) }
     }
 }

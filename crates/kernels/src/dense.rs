@@ -52,10 +52,16 @@ pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
     if dy.is_empty() || db.is_empty() {
         return db.fill(0.);
     }
-    let (width, parts) = (db.len(), threads::parts_for(dy.len(), LEAST_PART));
-    if parts == 1 {
-        return add_columns(dy, width, db);
+    match threads::parts_for(dy.len(), LEAST_PART) {
+        1 => add_columns(dy, db.len(), db),
+        parts => share_columns(parts, dy, db),
     }
+}
+
+/// Kept out of line, so that a small layer does not pay for setting it up.
+#[inline(never)]
+fn share_columns(parts: usize, dy: &[f32], db: &mut [f32]) {
+    let width = db.len();
     let size = width.div_ceil(parts).next_multiple_of(Buffer::LINE);
     let parts = db.chunks_mut(size).enumerate();
     threads::share(parts, |(part, db)| add_columns(&dy[part * size..], width, db));
@@ -65,7 +71,7 @@ pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
 #[inline(always)]
 fn add_columns(rows: &[f32], width: usize, sums: &mut [f32]) {
     let mut rest = rows;
-    dispatch!(simd => while !rest.is_empty() {
+    dispatch!(simd for width => while !rest.is_empty() {
         // The first rows overwrite `sums`, since reading back a fresh fill stalls the processor.
         let first = rest.len() == rows.len();
         rest = match rest.len() {

@@ -32,12 +32,17 @@ pub enum Update {
 impl Update {
     /// Moves `weights` along `grads`. `state` holds the rule's buffers one after the other.
     pub fn apply(&self, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
-        assert_eq!(weights.len(), grads.len());
-        let (first, second) = state.split_at_mut(weights.len());
-        let parts = threads::parts_for(weights.len(), LEAST_PART);
-        if parts == 1 {
-            return self.sweep(weights, grads, [first, second]);
+        assert!(weights.len() == grads.len());
+        match threads::parts_for(weights.len(), LEAST_PART) {
+            1 => self.sweep(weights, grads, state.split_at_mut(grads.len()).into()),
+            parts => self.share(parts, weights, grads, state),
         }
+    }
+
+    /// Kept out of line, so that a small layer does not pay for setting it up.
+    #[inline(never)]
+    fn share(&self, parts: usize, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
+        let (first, second) = state.split_at_mut(weights.len());
         let size = weights.len().div_ceil(parts).next_multiple_of(Buffer::LINE);
         let mut second = second.chunks_mut(size);
         let state = first.chunks_mut(size).map(|first| [first, second.next().unwrap_or_default()]);

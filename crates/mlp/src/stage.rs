@@ -43,6 +43,7 @@ impl Stage {
     }
 
     /// `y = dropout(f(x Wᵀ + b))`
+    #[inline(always)]
     pub fn forward(&mut self, x: &[f32], rows: usize) -> Result<()> {
         let weight = Floats::of_parameter(&self.layer.weight)?;
         let bias = self.layer.bias.as_ref().map(Floats::of_parameter).transpose()?;
@@ -64,6 +65,7 @@ impl Stage {
     }
 
     /// `dW = dzᵀ x` and `db = Σ dz`. A frozen weight costs nothing.
+    #[inline(always)]
     pub fn find_gradients(&mut self, x: &[f32], rows: usize) {
         let (x, dz) =
             (Matrix::new(x, rows, self.inputs), Matrix::new(&self.dz, rows, self.outputs));
@@ -76,6 +78,7 @@ impl Stage {
     }
 
     /// The chain rule: the stage below gets `dz W`, through its own dropout and activation.
+    #[inline(always)]
     pub fn pass_back(&self, below: &mut Self, rows: usize) -> Result<()> {
         let weight = Floats::of_parameter(&self.layer.weight)?;
         let weight = Matrix::new(&weight, self.outputs, self.inputs);

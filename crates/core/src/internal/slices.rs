@@ -84,7 +84,8 @@ pub(crate) struct Writable {
 impl Writable {
     pub fn new(tensor: &Tensor) -> Result<Self> {
         let range = range(tensor.layout())?;
-        Ok(Self { corner: tensor.detach().flatten_all()?.narrow(0, 0, range.len().min(1))?, range })
+        let all = tensor.detach().flatten_all()?;
+        Ok(Self { corner: if range.is_empty() { all } else { all.get(0)? }, range })
     }
 
     /// Lends out the numbers, which are `f32` on the CPU.

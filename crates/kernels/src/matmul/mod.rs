@@ -51,7 +51,7 @@ impl<'a> Matrix<'a> {
     /// A matrix stored row after row.
     #[inline]
     pub fn new(data: &'a [f32], rows: usize, cols: usize) -> Self {
-        assert_eq!(Some(data.len()), rows.checked_mul(cols));
+        assert!(Some(data.len()) == rows.checked_mul(cols));
         Self { data, rows, cols, strides: (cols, 1) }
     }
 
@@ -142,7 +142,15 @@ impl<'a> Product<'a> {
     #[inline(never)]
     fn run(&self) {
         let small = dispatch!(simd for self.b.rows.max(self.b.cols) => self.in_registers(simd));
-        if !small && !self.turned() {
+        if !small {
+            self.in_tiles()
+        }
+    }
+
+    /// Kept out of line, so that a small product does not pay for setting it up.
+    #[inline(never)]
+    fn in_tiles(&self) {
+        if !self.turned() {
             self.in_parts()
         }
     }
