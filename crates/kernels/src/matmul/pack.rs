@@ -81,14 +81,14 @@ impl Strips {
     /// # Safety
     /// The rows lie side by side at each of `depth` steps, and `packed` has room for them all.
     #[inline(never)]
-    unsafe fn pack(&mut self, depth: usize, packed: *mut f32) {
+    unsafe fn pack<const LARGE: bool>(&mut self, depth: usize, packed: *mut f32) {
         let Self { start, step, height, rows, .. } = *self;
-        // A visit to a strip fills whole cache lines. If the strips outgrow the L2 cache, each write
-        // would wait for its line, so longer visits ask for the lines of the next strip but one.
-        let large = rows * depth > BLOCK;
-        for steps in pieces(0..depth, if large { 32 } else { 8 }) {
+        // Eight steps at a time fill whole cache lines of a strip, from lines that fit one L1 set.
+        // Strips that are `LARGE` leave the L2 cache, and each write would wait for its line. So they
+        // take longer turns, and ask for the lines of the next strip but one.
+        for steps in pieces(0..depth, if LARGE { 32 } else { 8 }) {
             for top in (0..rows).step_by(height) {
-                if large {
+                if LARGE {
                     let ahead = (top + 2 * height) * depth + steps.start * height;
                     prefetch_from(packed.wrapping_add(ahead), steps.len() * height);
                 }
@@ -135,10 +135,12 @@ impl Room {
         if step > LINE && a.cols * step > SMALL {
             assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
             let packed = self.reserve(a.rows * a.cols);
+            let pack =
+                if a.rows * a.cols > BLOCK { Strips::pack::<true> } else { Strips::pack::<false> };
             // SAFETY: the assertion covers the reads, and the runs share the room by their rows.
             unsafe {
-                runs[0].pack(a.cols, packed);
-                runs[1].pack(a.cols, packed.add(taller * a.cols));
+                pack(&mut runs[0], a.cols, packed);
+                pack(&mut runs[1], a.cols, packed.add(taller * a.cols));
             }
         }
         runs
