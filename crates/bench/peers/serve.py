@@ -1,31 +1,38 @@
 """One Python entrant: `serve.py NAME INPUT`. `src/speed/race.rs` describes the protocol."""
 
 import importlib
+import math
 import sys
 import time
 from pathlib import Path
 
 from common import Entry
 
-ROUND_SECONDS = 0.5
+TURN_SECONDS = 0.15
+
+
+def take_turn(entry: Entry, calls: int) -> tuple[float, int]:
+    """The seconds that a call takes, and how many calls fill a turn."""
+    entry.run(calls // 2 + 1)
+    while True:
+        start = time.perf_counter()
+        entry.run(calls)
+        elapsed = time.perf_counter() - start
+        seconds = elapsed / calls
+        calls = math.ceil(TURN_SECONDS / seconds)
+        if elapsed > TURN_SECONDS / 2:
+            return seconds, calls
 
 
 def main(name: str, path: str) -> None:
     # Only the entrant's own library is imported, so that the peak memory is its own.
     module = {"PyTorch": "with_torch", "JAX": "with_jax"}.get(name.split()[0], "with_sklearn")
     entry: Entry = importlib.import_module(module).enter(name, Path(path))
-    entry.run(1)
     print(entry.check, flush=True)
+    calls = 1
     for _ in sys.stdin:
-        start, calls = time.perf_counter(), 0
-        while time.perf_counter() - start < ROUND_SECONDS:
-            more = max(calls // 2, 1)
-            entry.run(more)
-            calls += more
-        seconds = (time.perf_counter() - start) / calls / entry.steps
-        # Thread pools spin for a moment after their work, which the next entrant must not pay for.
-        time.sleep(0.25)
-        print(seconds, flush=True)
+        seconds, calls = take_turn(entry, calls)
+        print(seconds / entry.steps, flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ use std::time::Instant;
 use tealight::{candle::Var, mlp::Mlp, prelude::*};
 
 const LR: f64 = 1e-4;
-const ROUND_SECONDS: f64 = 0.5;
+/// As in `serve.py`. A third of this would cost JAX on two cores a tenth of its speed.
+const TURN_SECONDS: f64 = 0.15;
 
 /// One step of work, given its number.
 pub type Step = Box<dyn FnMut(usize) -> Result<()>>;
@@ -32,16 +33,23 @@ pub fn serve(name: &str, input: &Path) -> Result<()> {
         _ => training(name, input)?,
     };
     println!("{check}");
-    let mut taken = 1;
+    let mut numbers = 1..;
+    let mut run = |steps| numbers.by_ref().take(steps).try_for_each(&mut step);
+    let mut steps = 1;
     for _ in std::io::stdin().lines() {
-        // The clock is read only as the count doubles, since a step can be shorter than reading it.
-        let (start, mut steps) = (Instant::now(), 0);
-        while start.elapsed().as_secs_f64() < ROUND_SECONDS {
-            let more = (steps / 2).max(1);
-            (taken..taken + more).try_for_each(&mut step)?;
-            (taken, steps) = (taken + more, steps + more);
-        }
-        println!("{}", start.elapsed().as_secs_f64() / steps as f64 / units);
+        run(steps / 2 + 1)?;
+        let seconds = loop {
+            let start = Instant::now();
+            run(steps)?;
+            let elapsed = start.elapsed().as_secs_f64();
+            let seconds = elapsed / steps as f64;
+            // The clock may be too coarse to see one step.
+            steps = (TURN_SECONDS / seconds.max(1e-9)).ceil() as usize;
+            if elapsed > TURN_SECONDS / 2. {
+                break seconds;
+            }
+        };
+        println!("{}", seconds / units);
     }
     Ok(())
 }

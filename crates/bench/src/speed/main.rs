@@ -14,6 +14,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tealight_kernels::Level;
 
+/// How many turns an entrant has in a round.
+const TURNS: usize = 8;
+
 /// Times a training step and inference, beside plain Candle.
 #[derive(Parser)]
 struct Options {
@@ -23,7 +26,7 @@ struct Options {
     /// Run only these: a workload's name, `inference`, `perceptron` or `adult`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
-    /// How many turns each entrant takes. More give steadier medians on a shared host
+    /// How many rounds a median is taken over. More make it steadier on a shared host
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..1000))]
     rounds: u16,
     /// Draw the training times, as SVG
@@ -56,8 +59,10 @@ fn main() -> Result<()> {
         |name: &str| options.only.is_empty() || options.only.iter().any(|only| only == name);
     let python = options.peers.then(python).transpose()?;
     let peer = |name, cores| python.as_ref().map(|python| Entrant::peer(python, name, cores));
-    let race =
-        |entrants: &[Entrant], input: &Path| race::run(entrants, input, options.rounds.into());
+    let rounds = options.rounds.into();
+    let race = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, TURNS);
+    // A fit to real data takes up to several seconds, and is a round by itself.
+    let race_fits = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, 1);
     let folder = tempfile::tempdir()?;
     let input = folder.path().join("input.safetensors");
 
@@ -107,7 +112,7 @@ fn main() -> Result<()> {
             report::duel(
                 "Five epochs of Fashion-MNIST",
                 "test accuracy",
-                &race(&entrants, &input)?,
+                &race_fits(&entrants, &input)?,
             );
         }
     }
@@ -121,7 +126,7 @@ fn main() -> Result<()> {
             .into_iter()
             .filter_map(|name| peer(name, 1));
         let entrants = Vec::from_iter([Entrant::own("table model", 1)].into_iter().chain(peers));
-        report::duel("Adult", "test accuracy", &race(&entrants, &options.tables)?);
+        report::duel("Adult", "test accuracy", &race_fits(&entrants, &options.tables)?);
     }
     Ok(())
 }

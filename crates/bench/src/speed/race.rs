@@ -1,12 +1,14 @@
 //! Runs entrants in turn, each in a process of its own on pinned cores.
 //!
 //! An entrant first prints a number by which its work can be checked. Then, for each line that it
-//! reads, it works for a while and prints the seconds that one step took.
+//! reads, it takes a turn: it warms its caches and threads, times about 150 ms of steps or else one
+//! long step, and prints the seconds that a step took.
 
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 const THREAD_VARIABLES: [&str; 6] = [
     "TEALIGHT_NUM_THREADS",
@@ -38,7 +40,7 @@ impl Entrant {
         Self { avx2: true, ..self }
     }
 
-    fn start(&self, input: &Path) -> Result<(Child, BufReader<ChildStdout>)> {
+    fn start(&self, input: &Path) -> Result<Runner> {
         let mut command = Command::new(self.python.clone().unwrap_or(std::env::current_exe()?));
         match self.python {
             Some(_) => command.arg(tealight_bench::root().join("crates/bench/peers/serve.py")),
@@ -49,7 +51,30 @@ impl Entrant {
         command.envs(self.avx2.then_some(("TEALIGHT_SIMD", "avx2")));
         let mut child = pinned(self.cores, || command.spawn())??;
         let output = BufReader::new(child.stdout.take().context("the entrant has no output")?);
-        Ok((child, output))
+        Ok(Runner { entrant: self.clone(), child, output })
+    }
+}
+
+/// An entrant whose process has started.
+struct Runner {
+    entrant: Entrant,
+    child: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Runner {
+    fn read(&mut self) -> Result<f64> {
+        let mut line = String::new();
+        self.output.read_line(&mut line)?;
+        line.trim().parse().with_context(|| format!("{} failed", self.entrant.name))
+    }
+
+    fn take_turn(&mut self) -> Result<f64> {
+        writeln!(self.child.stdin.as_ref().context("the entrant has no input")?)?;
+        let seconds = self.read()?;
+        // Thread pools spin for a moment after their work, which the next entrant must not pay for.
+        std::thread::sleep(Duration::from_millis(if self.entrant.cores > 1 { 250 } else { 10 }));
+        Ok(seconds)
     }
 }
 
@@ -88,41 +113,26 @@ pub struct Finish {
 
 pub struct Race(pub Vec<Finish>);
 
-pub fn run(entrants: &[Entrant], input: &Path, rounds: usize) -> Result<Race> {
-    let mut processes =
+/// A round's time is the mean of its `turns`. A shared host changes speed from one second to the next,
+/// so only many short turns give every entrant the same mix of its speeds.
+pub fn run(entrants: &[Entrant], input: &Path, rounds: usize, turns: usize) -> Result<Race> {
+    let mut runners =
         entrants.iter().map(|entrant| entrant.start(input)).collect::<Result<Vec<_>>>()?;
-    // The check, and then a time for each round.
-    let mut figures = vec![Vec::new(); entrants.len()];
-    for round in 0..=rounds {
-        for ((entrant, (child, output)), figures) in
-            entrants.iter().zip(&mut processes).zip(&mut figures)
-        {
-            if round > 0 {
-                writeln!(child.stdin.as_ref().context("the entrant has no input")?)?;
-            }
-            let mut line = String::new();
-            output.read_line(&mut line)?;
-            figures.push(
-                line.trim().parse::<f64>().with_context(|| format!("{} failed", entrant.name))?,
-            );
+    let checks = runners.iter_mut().map(Runner::read).collect::<Result<Vec<_>>>()?;
+    let mut times = vec![vec![0.; rounds]; entrants.len()];
+    for turn in 0..rounds * turns {
+        for (runner, times) in runners.iter_mut().zip(&mut times) {
+            times[turn / turns] += runner.take_turn()? / turns as f64;
         }
     }
     let mut finishes = Vec::new();
-    for ((entrant, (mut child, _)), mut figures) in
-        entrants.iter().cloned().zip(processes).zip(figures)
-    {
-        let peak_memory = tealight_bench::memory(child.id(), "VmHWM").unwrap_or(f64::NAN);
-        child.wait()?;
-        let check = figures.remove(0);
-        figures.sort_by(f64::total_cmp);
-        let time = f64::midpoint(figures[(rounds - 1) / 2], figures[rounds / 2]);
-        finishes.push(Finish {
-            entrant,
-            check,
-            time,
-            spread: (figures[rounds - 1] - figures[0]) / time,
-            peak_memory,
-        });
+    for ((mut runner, check), mut times) in runners.into_iter().zip(checks).zip(times) {
+        let peak_memory = tealight_bench::memory(runner.child.id(), "VmHWM").unwrap_or(f64::NAN);
+        runner.child.wait()?;
+        times.sort_by(f64::total_cmp);
+        let time = f64::midpoint(times[(rounds - 1) / 2], times[rounds / 2]);
+        let spread = (times[rounds - 1] - times[0]) / time;
+        finishes.push(Finish { entrant: runner.entrant, check, time, spread, peak_memory });
     }
     Ok(Race(finishes))
 }
