@@ -48,14 +48,16 @@ fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
     const OVERHEAD: f32 = 0.2;
     // Copying a number takes as long as this many multiply-adds.
     const COPY: f32 = 4.;
-    // A block with too few sums takes as long as one with enough.
+    // A block with too few sums takes as long as one with enough, and each loads a number of `a` too.
     let vectors = b.cols.div_ceil(S::LANES);
     let last = vectors % VECTORS;
     let padded = vectors + if last == 0 { 0 } else { simd.busy_sums().saturating_sub(last) };
+    let loads = padded + vectors.div_ceil(VECTORS);
+    let efficiency = (vectors * (VECTORS + 1)) as f32 / (loads * VECTORS) as f32;
     // These are the copies that tiles do without.
     let of_a = if a.strides.1 == 1 { 0. } else { COPY / b.cols as f32 };
     let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
-    (simd.skip_below() + OVERHEAD) * vectors as f32 / padded as f32 - OVERHEAD - of_a - of_b
+    (simd.skip_below() + OVERHEAD) * efficiency - OVERHEAD - of_a - of_b
 }
 
 /// A bit for each of `values`, set unless it is zero. There are from 1 to [`DEPTH`].
