@@ -57,14 +57,25 @@ fn main() -> Result<()> {
     }
     let wanted =
         |name: &str| options.only.is_empty() || options.only.iter().any(|only| only == name);
+    let folder = tempfile::tempdir()?;
+    let [input, images] =
+        ["input.safetensors", "images.safetensors"].map(|name| folder.path().join(name));
+    // Real data is timed last, but half an hour is too long to wait to hear that it is missing.
+    let [perceptron, adult] = ["perceptron", "adult"].map(|name| options.peers && wanted(name));
+    ensure!(
+        !adult || options.tables.join("adult-train.csv").exists(),
+        "{:?} has no adult-train.csv; name its folder with --tables",
+        options.tables
+    );
+    if perceptron {
+        datasets::write_fashion_mnist(&images)?;
+    }
     let python = options.peers.then(python).transpose()?;
     let peer = |name, cores| python.as_ref().map(|python| Entrant::peer(python, name, cores));
     let rounds = options.rounds.into();
     let race = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, TURNS);
     // A fit to real data takes up to several seconds, and is a round by itself.
     let race_fits = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, 1);
-    let folder = tempfile::tempdir()?;
-    let input = folder.path().join("input.safetensors");
 
     let mut entrants = Vec::from(
         ["compiled", "eager", "own struct", "Candle", "peak"].map(|name| Entrant::own(name, 1)),
@@ -105,23 +116,17 @@ fn main() -> Result<()> {
             );
         }
     }
-    if wanted("perceptron") && options.peers {
-        datasets::write_fashion_mnist(&input)?;
+    if perceptron {
         for (own, other) in datasets::PERCEPTRONS {
             let entrants = Vec::from_iter([Entrant::own(own, 1)].into_iter().chain(peer(other, 1)));
             report::duel(
                 "Five epochs of Fashion-MNIST",
                 "test accuracy",
-                &race_fits(&entrants, &input)?,
+                &race_fits(&entrants, &images)?,
             );
         }
     }
-    if wanted("adult") && options.peers {
-        ensure!(
-            options.tables.join("adult-train.csv").exists(),
-            "{:?} has no adult-train.csv; name its folder with --tables",
-            options.tables
-        );
+    if adult {
         let peers = ["boosting, one-hot", "boosting, categories"]
             .into_iter()
             .filter_map(|name| peer(name, 1));
