@@ -5,14 +5,14 @@ use crate::isa::Isa;
 use crate::square::Square;
 use crate::vector::Vector;
 
-/// Copies `b` square by square, in the order that it is stored in. Also tells whether its sum is
-/// finite, which costs little while it passes through the registers, and means that all of it is.
+/// Copies `b` square by square, in the order that it is stored in. If `CHECKED`, it also tells whether
+/// the sum is finite, which is cheap while it passes through the registers, and means that all of it is.
 ///
 /// # Safety
 /// All of `b` is within its slice, and `packed` has room for its panels: `b.rows` rows of `width`
 /// each. That is whole vectors, and either a tile's width or enough for all of `b`.
 #[inline(never)]
-pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool>(
+pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool, const CHECKED: bool>(
     simd: S,
     b: &Matrix,
     packed: *mut f32,
@@ -47,7 +47,7 @@ pub(super) unsafe fn to_panels<S: Isa, const TRANSPOSED: bool>(
                     sum = copy(j.start, (i.len(), j.len()), sum);
                 }
             }
-            simd.zeros((sum * 0.).lanes).count_ones() as usize == S::LANES
+            CHECKED && simd.zeros((sum * 0.).lanes).count_ones() as usize == S::LANES
         },
     )
 }

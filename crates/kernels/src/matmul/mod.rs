@@ -166,12 +166,13 @@ impl<'a> Product<'a> {
     }
 
     fn compute(&self, part: &Part) {
-        let (a, b) = (self.a, Matrix { cols: part.cols.len(), ..self.b });
         Scratch::with(|scratch| {
-            scratch.prepare(a, part.rows.len());
-            dispatch!(simd at part.level => match sparse::pays(simd, a, b) {
-                true => self.skipping(simd, part, scratch),
-                false => self.blocks(simd, part, scratch),
+            scratch.prepare(self.a, part.rows.len());
+            dispatch!(simd at part.level => {
+                match sparse::pays(simd, self.a, Matrix { cols: part.cols.len(), ..self.b }) {
+                    true => self.skipping(simd, part, scratch),
+                    false => self.blocks(simd, part, scratch),
+                }
             })
         })
     }
@@ -198,13 +199,11 @@ impl<'a> Product<'a> {
         let width = block_width::<S>(rows.len(), stretch, self.b.cols);
         for round in 0..k.div_ceil(DEPTH).max(1) {
             let depth = round * stretch..k.min((round + 1) * stretch);
-            let mut runs = None;
-            for turn in self.turns(part, round, width) {
-                let (a, block) = (self.a.block(rows.clone(), depth.clone()), &turn.cols);
-                let runs = runs.get_or_insert_with(
-                    #[inline(always)]
-                    || scratch.a.strips::<S>(a),
-                );
+            let mut turns = self.turns(part, round, width);
+            let Some(first) = turns.next() else { continue };
+            let runs = scratch.a.strips::<S>(self.a.block(rows.clone(), depth.clone()));
+            for turn in std::iter::once(first).chain(turns) {
+                let block = &turn.cols;
                 let b =
                     scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
                 let mut top = rows.start;

@@ -81,8 +81,8 @@ impl Strips {
     /// # Safety
     /// The rows lie side by side at each of `depth` steps, and `packed` has room for them all.
     #[inline(never)]
-    unsafe fn pack<const LARGE: bool>(&mut self, depth: usize, packed: *mut f32) {
-        let Self { start, step, height, rows, .. } = *self;
+    unsafe fn pack<const LARGE: bool>(self, depth: usize, packed: *mut f32) -> Self {
+        let Self { start, step, height, rows, .. } = self;
         // Eight steps at a time fill whole cache lines of a strip, from lines that fit one L1 set.
         // Strips that are `LARGE` leave the L2 cache, and each write would wait for its line. So they
         // take longer turns, and ask for the lines of the next strip but one.
@@ -106,7 +106,7 @@ impl Strips {
                 }
             }
         }
-        *self = Self { start: packed, step: height, distance: height * depth, ..*self };
+        Self { start: packed, step: height, distance: height * depth, ..self }
     }
 }
 
@@ -131,17 +131,16 @@ impl Room {
             let start = a.data.as_ptr().wrapping_add(top * across);
             Strips { start, step, across, distance: height * across, height, rows }
         };
-        let mut runs = [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
+        let runs = [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
         if step > LINE && a.cols * step > SMALL {
             assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
             let packed = self.reserve(a.rows * a.cols);
             let pack =
                 if a.rows * a.cols > BLOCK { Strips::pack::<true> } else { Strips::pack::<false> };
             // SAFETY: the assertion covers the reads, and the runs share the room by their rows.
-            unsafe {
-                pack(&mut runs[0], a.cols, packed);
-                pack(&mut runs[1], a.cols, packed.add(taller * a.cols));
-            }
+            return unsafe {
+                [pack(runs[0], a.cols, packed), pack(runs[1], a.cols, packed.add(taller * a.cols))]
+            };
         }
         runs
     }
@@ -156,7 +155,7 @@ impl Room {
             return Panels { start: b.data.as_ptr(), step, distance: S::PANEL };
         }
         let width = S::PANEL.min(b.cols.next_multiple_of(S::LANES));
-        let start = self.pack(simd, &b, width).0.as_ptr();
+        let start = self.pack::<S, false>(simd, &b, width).0.as_ptr();
         Panels { start, step: width, distance: b.rows * width }
     }
 
@@ -167,12 +166,17 @@ impl Room {
             return a;
         }
         let width = a.cols.next_multiple_of(S::LANES);
-        Matrix { data: self.pack(simd, &a, width).0, strides: (width, 1), ..a }
+        Matrix { data: self.pack::<S, false>(simd, &a, width).0, strides: (width, 1), ..a }
     }
 
-    /// Copies `b` into panels of `width` columns, and tells whether it is surely finite.
+    /// Copies `b` into panels of `width` columns, and tells whether it is `CHECKED` and surely finite.
     #[inline(always)]
-    pub fn pack<S: Isa>(&mut self, simd: S, b: &Matrix, width: usize) -> (&[f32], bool) {
+    pub fn pack<S: Isa, const CHECKED: bool>(
+        &mut self,
+        simd: S,
+        b: &Matrix,
+        width: usize,
+    ) -> (&[f32], bool) {
         let (step, across) = b.strides;
         assert!(b.rows == 0 || (b.rows - 1) * step + (b.cols - 1) * across < b.data.len());
         assert!(width.is_multiple_of(S::LANES) && (width == S::PANEL || b.cols <= width));
@@ -181,8 +185,8 @@ impl Room {
         // SAFETY: the assertions cover the reads and the width, and there is room for every panel.
         unsafe {
             let finite = match across {
-                1 => copy::to_panels::<S, false>(simd, b, packed, width),
-                _ => copy::to_panels::<S, true>(simd, b, packed, width),
+                1 => copy::to_panels::<S, false, CHECKED>(simd, b, packed, width),
+                _ => copy::to_panels::<S, true, CHECKED>(simd, b, packed, width),
             };
             (std::slice::from_raw_parts(packed, len), finite)
         }

@@ -106,7 +106,8 @@ impl Product<'_> {
             for turn in std::iter::once(first).chain(turns) {
                 let block = &turn.cols;
                 let b = self.b.block(depth.clone(), block.clone());
-                let (b, finite) = scratch.b.pack(simd, &b, block.len().next_multiple_of(S::LANES));
+                let width = block.len().next_multiple_of(S::LANES);
+                let (b, finite) = scratch.b.pack::<S, true>(simd, &b, width);
                 let rows = Rows {
                     a,
                     terms: &scratch.terms,
