@@ -18,7 +18,7 @@ pub fn training(races: &Races) {
     by_entrant(races, "share of the FMA peak", |workload, race, Finish { entrant, time, .. }| {
         let floor =
             race.time("peak", 1, entrant.avx2).unwrap_or(f64::NAN) * workload.multiply_adds();
-        format!("{:.0}%", 100. * floor / entrant.cores as f64 / time)
+        format!("{}%", short(100. * floor / entrant.cores as f64 / time))
     });
     by_entrant(races, "peak memory, MiB", |_, _, finish| format!("{:.0}", finish.peak_memory));
 
