@@ -54,8 +54,8 @@ fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
     let padded = vectors + if last == 0 { 0 } else { simd.busy_sums().saturating_sub(last) };
     let loads = padded + vectors.div_ceil(VECTORS);
     let efficiency = (vectors * (VECTORS + 1)) as f32 / (loads * VECTORS) as f32;
-    // These are the copies that tiles do without.
-    let of_a = if a.strides.1 == 1 { 0. } else { COPY / b.cols as f32 };
+    // These are the passes that tiles do without. Marking `a` takes about as long as a copy.
+    let of_a = COPY / b.cols as f32;
     let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
     (simd.skip_below() + OVERHEAD) * efficiency - OVERHEAD - of_a - of_b
 }
