@@ -12,6 +12,7 @@
 mod level;
 
 mod activation;
+mod adam;
 mod address;
 mod buffer;
 mod cross_entropy;

@@ -1,5 +1,6 @@
 //! The optimizers' update rules, in place and in one pass over memory.
 
+use crate::adam::Adam;
 use crate::isa::Isa;
 use crate::reclaim::reclaim;
 use crate::vector::{Span, Vector, for_spans};
@@ -90,27 +91,9 @@ impl Update {
                 })
             }
             Self::Adam { step_size, rates, eps, weight_decay, shrink } => {
-                let second = &mut second[..len];
-                let mut adam = {
-                    #[inline(always)]
-                    |at: Span<S>, weight, grad: Vector<S>| {
-                        // Both loads come first: the buffers often lie whole pages apart, and a load
-                        // can then be held up by the store to the other.
-                        let (mean, square) = (at.load(first), at.load(second));
-                        let mean = (grad - mean).mul_add(rates.0, mean);
-                        let square = grad.mul_add(grad, -square).mul_add(rates.1, square);
-                        at.store(first, mean.flushed());
-                        at.store(second, square.flushed_by(square));
-                        mean.over(square.sqrt() + eps).mul_add(-step_size, weight)
-                    }
-                };
-                if weight_decay == 0. && shrink == 1. {
-                    each_weight!(at, weight, grad => adam(at, weight, grad))
-                } else {
-                    each_weight!(at, weight, grad => {
-                        adam(at, weight * shrink, weight.mul_add(weight_decay, grad))
-                    })
-                }
+                let (means, squares) = (first, &mut second[..len]);
+                Adam { weights, grads, means, squares, step_size, rates, eps, weight_decay, shrink }
+                    .sweep(simd)
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
                 each_weight!(at, weight, grad => {

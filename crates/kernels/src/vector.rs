@@ -1,7 +1,7 @@
 //! A vector of `f32` with operators, so that a kernel reads as its formula.
 
 use crate::isa::Isa;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg, Range, Sub};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Vector<S: Isa> {
@@ -228,6 +228,16 @@ impl<S: Isa> Span<S> {
         unsafe { values.write(to.as_mut_ptr(), self.count) }
     }
 
+    /// [`store`](Self::store) with no check.
+    ///
+    /// # Safety
+    /// As for [`read`](Self::read), and the slice may be written.
+    #[inline(always)]
+    pub unsafe fn write(self, to: *mut f32, values: Vector<S>) {
+        // SAFETY: the caller's promise.
+        unsafe { values.write(to.add(self.start), self.count) }
+    }
+
     /// `values` with the lanes past the slice's end zeroed, ready to be summed.
     #[inline(always)]
     pub fn only(self, values: Vector<S>) -> Vector<S> {
@@ -235,15 +245,20 @@ impl<S: Isa> Span<S> {
         values.with(simd.select_f32s(inside, values.lanes, simd.splat_f32s(0.)))
     }
 
+    /// The whole vector at `index`, counted in vectors.
     #[inline(always)]
-    pub fn each(simd: S, len: usize, mut body: impl FnMut(Self)) {
-        let mut start = 0;
-        while len - start >= S::LANES {
+    pub fn whole(simd: S, index: usize) -> Self {
+        Self { simd, start: index * S::LANES, count: S::LANES }
+    }
+
+    #[inline(always)]
+    pub fn each(simd: S, Range { mut start, end }: Range<usize>, mut body: impl FnMut(Self)) {
+        while end - start >= S::LANES {
             body(Self { simd, start, count: S::LANES });
             start += S::LANES;
         }
-        if start < len {
-            body(Self { simd, start, count: (len - start) % S::LANES });
+        if start < end {
+            body(Self { simd, start, count: (end - start) % S::LANES });
         }
     }
 }
@@ -253,7 +268,7 @@ macro_rules! for_spans {
     ($simd:expr, $span:ident in $len:expr => $body:expr) => {
         $crate::vector::Span::each(
             $simd,
-            $len,
+            0..$len,
             #[inline(always)]
             |$span| $body,
         )

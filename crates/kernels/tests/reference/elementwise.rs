@@ -114,6 +114,8 @@ fn cross_entropy_and_its_gradient() {
 
 #[test]
 fn updates_follow_their_formulas() {
+    // Adam's assembly line starts at 240 weights with AVX2, and at 480 with AVX-512.
+    const LENGTHS: [usize; 9] = [0, 1, 17, 239, 240, 479, 480, 527, 70_001];
     type Rule = fn(f64, f64, f64, f64) -> [f64; 3];
     let rules: [(Update, Rule); 3] = [
         (
@@ -146,9 +148,7 @@ fn updates_follow_their_formulas() {
         ),
     ];
     at_every_level(|| {
-        for ((update, rule), len) in
-            rules.into_iter().flat_map(|r| [0, 1, 17, 70_001].map(|n| (r, n)))
-        {
+        for ((update, rule), len) in rules.into_iter().flat_map(|r| LENGTHS.map(|n| (r, n))) {
             let (mut w, g) = (random(len, 9), random(len, 10));
             let mut state: Vec<f32> = random(2 * len, 11).iter().map(|s| s.abs()).collect();
             let expected: Vec<_> = (0..len)
