@@ -44,10 +44,12 @@ pub(super) fn pays<S: Isa>(simd: S, a: Matrix, b: Matrix) -> bool {
 /// The share of nonzero terms at which skipping ties with the tiles.
 #[inline(always)]
 fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
-    // Finding the terms and moving the sums cost as much as this share of the terms.
+    // Starting a row and moving its sums cost as much as this share of its terms.
     const OVERHEAD: f32 = 0.2;
     // Copying a number takes as long as this many multiply-adds.
     const COPY: f32 = 4.;
+    // And starting to skip takes as long as this many, whatever the product's size.
+    const START: f32 = 6000.;
     // A block with too few sums takes as long as one with enough, and each loads a number of `a` too.
     let vectors = b.cols.div_ceil(S::LANES);
     let last = vectors % VECTORS;
@@ -57,7 +59,8 @@ fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
     // These are the passes that tiles do without. Marking `a` takes about as long as a copy.
     let of_a = COPY / b.cols as f32;
     let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
-    (simd.skip_below() + OVERHEAD) * efficiency - OVERHEAD - of_a - of_b
+    let start = START / (a.rows * a.cols * b.cols) as f32;
+    (simd.skip_below() + OVERHEAD) * efficiency - OVERHEAD - of_a - of_b - start
 }
 
 /// A bit for each of `values`, set unless it is zero. There are from 1 to [`DEPTH`].
