@@ -25,7 +25,6 @@ use pack::Scratch;
 use parts::Part;
 pub use prepared::Prepared;
 use std::ops::Range;
-use tile::Tiles;
 
 /// The longest stretch of the shared dimension that a tile takes at once. Six rows of `a` then
 /// fill 12 KiB, and stay in a 32 KiB L1 cache while `b` streams past.
@@ -157,12 +156,28 @@ impl<'a> Product<'a> {
 
     #[inline(never)]
     fn in_parts(&self) {
-        let (m, n) = (self.a.rows, self.b.cols);
-        match threads::parts_for((m * n).saturating_mul(self.a.cols), LEAST_PART) {
+        let (m, k, n) = (self.a.rows, self.a.cols, self.b.cols);
+        match threads::parts_for((m * n).saturating_mul(k), LEAST_PART) {
             1 if self.is_narrow() => self.narrow(0..m),
+            1 if k <= DEPTH && (1..=SMALL).contains(&(k * n)) => self.in_one_block(),
             1 => self.compute(&Part::new(0..m, 0..n, false)),
             threads => self.share(threads),
         }
+    }
+
+    /// What [`compute`](Self::compute) does, without the loops that would each go round once.
+    fn in_one_block(&self) {
+        let (a, b) = (&self.a, &self.b);
+        Scratch::with(|scratch| {
+            scratch.prepare(*a, a.rows);
+            dispatch!(simd for b.cols => if sparse::pays(simd, *a, *b) {
+                self.skipping(simd, &Part::new(0..a.rows, 0..b.cols, false), scratch)
+            } else {
+                let (runs, output) = (scratch.a.strips(simd, *a), self.output(0, 0, &(0..a.cols)));
+                // SAFETY: no other thread has a part of `c`, and `new` checked the sizes.
+                unsafe { tile::cover(simd, &runs, *b, output, &mut scratch.b) }
+            })
+        })
     }
 
     fn compute(&self, part: &Part) {
@@ -201,20 +216,12 @@ impl<'a> Product<'a> {
             let depth = round * stretch..k.min((round + 1) * stretch);
             let mut turns = self.turns(part, round, width);
             let Some(first) = turns.next() else { continue };
-            let runs = scratch.a.strips::<S>(self.a.block(rows.clone(), depth.clone()));
+            let runs = scratch.a.strips(simd, self.a.block(rows.clone(), depth.clone()));
             for turn in std::iter::once(first).chain(turns) {
-                let block = &turn.cols;
-                let b =
-                    scratch.b.panels(simd, self.b.block(depth.clone(), block.clone()), rows.len());
-                let mut top = rows.start;
-                for &a in runs.iter().filter(|run| run.rows > 0) {
-                    let output = self.output(top, block.start, &depth);
-                    let tiles = Tiles { a, b, output, cols: block.len(), depth: depth.len() };
-                    top += a.rows;
-                    // SAFETY: the tiles lie within this turn's block of `c`, `bias` and `gate`, whose
-                    // sizes `new` checked, and `pack` gives strips and panels of the sizes they need.
-                    unsafe { tiles.run(simd) }
-                }
+                let b = self.b.block(depth.clone(), turn.cols.clone());
+                let output = self.output(rows.start, turn.cols.start, &depth);
+                // SAFETY: this block of `c` is the turn's, and `new` checked the sizes.
+                unsafe { tile::cover(simd, &runs, b, output, &mut scratch.b) }
             }
         }
     }

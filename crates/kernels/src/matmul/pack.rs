@@ -124,17 +124,15 @@ impl Room {
     /// A large transposed `a`, as in the weights' gradient, is packed: in place, every step of a
     /// tile would touch another cache line and often another page.
     #[inline(always)]
-    pub fn strips<S: Isa>(&mut self, a: Matrix) -> [Strips; 2] {
+    pub fn strips<S: Isa>(&mut self, _: S, a: Matrix) -> [Strips; 2] {
         let (across, step) = a.strides;
         let (height, taller) = tile::heights::<S>(a.rows, a.cols);
         let run = |top: usize, rows, height| {
             let start = a.data.as_ptr().wrapping_add(top * across);
             Strips { start, step, across, distance: height * across, height, rows }
         };
-        // Built in each branch, since a copy would read them back before their stores are done.
-        let runs = || [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
+        let runs = [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
         if step > LINE && a.cols * step > SMALL {
-            let runs = runs();
             assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
             let packed = self.reserve(a.rows * a.cols);
             let pack =
@@ -144,7 +142,7 @@ impl Room {
                 [pack(runs[0], a.cols, packed), pack(runs[1], a.cols, packed.add(taller * a.cols))]
             };
         }
-        runs()
+        runs
     }
 
     /// `b` with rows that can be read as whole vectors. It stays in place if it can, and is small

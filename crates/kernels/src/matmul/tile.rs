@@ -1,7 +1,8 @@
 //! Tiles: a few rows by a few vectors of `c`, summed in registers, with a loop compiled for each shape.
 
+use super::Matrix;
 use super::output::{Output, Place};
-use super::pack::{Panels, Strips};
+use super::pack::{Panels, Room, Strips};
 use super::terms::{Below, Count, Terms, at_once};
 use crate::address::in_register;
 use crate::isa::Isa;
@@ -23,17 +24,37 @@ pub(super) fn heights<S: Isa>(rows: usize, depth: usize) -> (usize, usize) {
     (rows / strips, rows % strips * (rows / strips + 1))
 }
 
+/// Adds `a b` to `output`, where `a` is in `runs` of strips. Any copy of `b` goes into `room`.
+///
+/// # Safety
+/// The strips are as long as `b` is deep, and `output` has their rows and the columns of `b`.
+#[inline(always)]
+pub(super) unsafe fn cover<S: Isa>(
+    simd: S,
+    runs: &[Strips; 2],
+    b: Matrix,
+    mut output: Output,
+    room: &mut Room,
+) {
+    let panels = room.panels(simd, b, runs[0].rows + runs[1].rows);
+    for &a in runs.iter().filter(|run| run.rows > 0) {
+        // SAFETY: the caller's promise, and `panels` has the size that tiles need.
+        unsafe { Tiles { a, b: panels, output, cols: b.cols, depth: b.rows }.run(simd) };
+        output = output.below(a.rows);
+    }
+}
+
 /// Rows of tiles: strips of `a` that have one height, against all the panels in a block of `b`.
 #[derive(Clone, Copy)]
-pub(super) struct Tiles {
+struct Tiles {
     /// `depth` long.
-    pub a: Strips,
+    a: Strips,
     /// `depth` by `cols`, with each row readable up to a whole number of vectors.
-    pub b: Panels,
+    b: Panels,
     /// `a.rows` by `cols`.
-    pub output: Output,
-    pub cols: usize,
-    pub depth: usize,
+    output: Output,
+    cols: usize,
+    depth: usize,
 }
 
 impl Tiles {
@@ -41,7 +62,7 @@ impl Tiles {
     /// Every pointer is valid for the extent that its field states, and `a` has at least one strip,
     /// from 1 to [`ROWS`] high.
     #[inline(always)]
-    pub unsafe fn run<S: Isa>(&self, simd: S) {
+    unsafe fn run<S: Isa>(&self, simd: S) {
         let whole = self.cols / S::PANEL * S::PANEL;
         // One row has too few sums to keep the processor busy, unless it crosses several panels,
         // which it can where they lie side by side.
