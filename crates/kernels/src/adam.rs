@@ -7,42 +7,58 @@
 use crate::isa::Isa;
 use crate::vector::{Span, Vector};
 
-/// The vectors in a group. Two leave the roots too little time, and four leave AVX2 too few registers.
+/// The vectors in a group. Two leave the roots too little time, and four gain nothing.
 const GROUP: usize = 3;
-/// Fewer groups do not repay filling the line and emptying it.
-const FEWEST_GROUPS: usize = 10;
+/// Flushing the gradient's mean takes a twentieth of the pass, so most steps leave it out. Between two
+/// flushes, even a β₁ of 0.5 cannot shrink a mean that was kept to one that is denormal.
+const FLUSH_EVERY: u64 = 16;
 
-/// The slices of a pass, and the settings of [`Update::Adam`](crate::Update::Adam).
-pub(crate) struct Adam<'a> {
+/// The settings of one step of Adam.
+#[derive(Clone, Copy, Debug)]
+pub struct Adam {
+    /// The step's number.
+    pub count: u64,
+    /// The learning rate, with the bias corrections taken in.
+    pub step_size: f32,
+    /// 1 - β₁ and 1 - β₂, since β₂ itself has too few digits left in f32.
+    pub rates: (f32, f32),
+    /// Also with the bias correction taken in.
+    pub eps: f32,
+    /// The L2 penalty.
+    pub weight_decay: f32,
+    /// AdamW's factor on the weight, or 1.
+    pub shrink: f32,
+}
+
+/// The slices that one step goes through.
+pub(crate) struct Pass<'a> {
+    pub adam: Adam,
     pub weights: &'a mut [f32],
     pub grads: &'a [f32],
     pub means: &'a mut [f32],
     pub squares: &'a mut [f32],
-    pub step_size: f32,
-    pub rates: (f32, f32),
-    pub eps: f32,
-    pub weight_decay: f32,
-    pub shrink: f32,
 }
 
-impl Adam<'_> {
+impl Pass<'_> {
+    /// Only the `FULL` loop decays the weights and flushes the means.
     #[inline(always)]
     pub fn sweep<S: Isa>(self, simd: S) {
-        match self.weight_decay == 0. && self.shrink == 1. {
-            true => self.all::<S, false>(simd),
-            false => self.all::<S, true>(simd),
+        let Adam { count, weight_decay, shrink, .. } = self.adam;
+        match weight_decay != 0. || shrink != 1. || count.is_multiple_of(FLUSH_EVERY) {
+            true => self.all::<S, true>(simd),
+            false => self.all::<S, false>(simd),
         }
     }
 
     #[inline(always)]
-    fn all<S: Isa, const DECAYS: bool>(mut self, simd: S) {
+    fn all<S: Isa, const FULL: bool>(mut self, simd: S) {
         let len = self.weights.len();
         assert!(self.grads.len() == len && self.means.len() == len && self.squares.len() == len);
         let (groups, mut done) = (len / (GROUP * S::LANES), 0);
         // Only these instruction sets divide by an estimate. The others wait on the divider anyway.
-        if S::LANES >= 8 && groups >= FEWEST_GROUPS {
+        if S::LANES >= 8 && groups >= 2 {
             // SAFETY: every slice holds that many groups.
-            unsafe { self.in_line::<S, DECAYS>(simd, groups) }
+            unsafe { self.in_line::<S, FULL>(simd, groups) }
             done = groups * GROUP * S::LANES;
         }
         Span::each(
@@ -51,8 +67,8 @@ impl Adam<'_> {
             #[inline(always)]
             // SAFETY: every slice is `len` long.
             |at| unsafe {
-                let root = self.moments::<S, DECAYS>(at).sqrt();
-                self.descend::<S, DECAYS>(at, root)
+                let root = self.moments::<S, FULL>(at).sqrt();
+                self.descend::<S, FULL>(at, root)
             },
         )
     }
@@ -60,7 +76,7 @@ impl Adam<'_> {
     /// # Safety
     /// Every slice holds that many `groups`, which are at least two.
     #[inline(always)]
-    unsafe fn in_line<S: Isa, const DECAYS: bool>(&mut self, simd: S, groups: usize) {
+    unsafe fn in_line<S: Isa, const FULL: bool>(&mut self, simd: S, groups: usize) {
         let mut line = [[Vector::splat(simd, 0.); 2]; GROUP];
         let mut turn = {
             #[inline(always)]
@@ -70,11 +86,11 @@ impl Adam<'_> {
                     // SAFETY: the caller's promise.
                     unsafe {
                         if let Some(group) = leaving {
-                            self.descend::<S, DECAYS>(at(group), *root)
+                            self.descend::<S, FULL>(at(group), *root)
                         }
                         *root = square.sqrt();
                         if let Some(group) = entering {
-                            *square = self.moments::<S, DECAYS>(at(group))
+                            *square = self.moments::<S, FULL>(at(group))
                         }
                     }
                 }
@@ -96,20 +112,20 @@ impl Adam<'_> {
     /// # Safety
     /// `at` is within every slice. Checking that here would cost a third of what the line gains.
     #[inline(always)]
-    unsafe fn moments<S: Isa, const DECAYS: bool>(&mut self, at: Span<S>) -> Vector<S> {
+    unsafe fn moments<S: Isa, const FULL: bool>(&mut self, at: Span<S>) -> Vector<S> {
         let (means, squares) = (self.means.as_mut_ptr(), self.squares.as_mut_ptr());
         // SAFETY: the caller's promise.
         unsafe {
             let mut grad = at.read(self.grads.as_ptr());
-            if DECAYS {
-                grad = at.read(self.weights.as_ptr()).mul_add(self.weight_decay, grad);
+            if FULL {
+                grad = at.read(self.weights.as_ptr()).mul_add(self.adam.weight_decay, grad);
             }
             // Both loads come first: the buffers often lie whole pages apart, and a load can then be
             // held up by the store to the other.
             let (mean, square) = (at.read(means), at.read(squares));
-            let mean = (grad - mean).mul_add(self.rates.0, mean);
-            let square = grad.mul_add(grad, -square).mul_add(self.rates.1, square);
-            at.write(means, mean.flushed());
+            let mean = (grad - mean).mul_add(self.adam.rates.0, mean);
+            let square = grad.mul_add(grad, -square).mul_add(self.adam.rates.1, square);
+            at.write(means, if FULL { mean.flushed() } else { mean });
             at.write(squares, square.flushed_by(square));
             square
         }
@@ -120,13 +136,13 @@ impl Adam<'_> {
     /// # Safety
     /// `at` is within every slice.
     #[inline(always)]
-    unsafe fn descend<S: Isa, const DECAYS: bool>(&mut self, at: Span<S>, root: Vector<S>) {
+    unsafe fn descend<S: Isa, const FULL: bool>(&mut self, at: Span<S>, root: Vector<S>) {
         let weights = self.weights.as_mut_ptr();
         // SAFETY: the caller's promise.
         unsafe {
-            let weight = if DECAYS { at.read(weights) * self.shrink } else { at.read(weights) };
-            let direction = at.read(self.means.as_ptr()).over(root + self.eps);
-            at.write(weights, direction.mul_add(-self.step_size, weight))
+            let weight = if FULL { at.read(weights) * self.adam.shrink } else { at.read(weights) };
+            let direction = at.read(self.means.as_ptr()).over(root + self.adam.eps);
+            at.write(weights, direction.mul_add(-self.adam.step_size, weight))
         }
     }
 }

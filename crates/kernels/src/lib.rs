@@ -30,6 +30,7 @@ mod update;
 mod vector;
 
 pub use activation::Activation;
+pub use adam::Adam;
 pub use address::prefetch;
 pub use buffer::Buffer;
 pub use dropout::Dropout;

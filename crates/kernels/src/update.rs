@@ -1,6 +1,6 @@
 //! The optimizers' update rules, in place and in one pass over memory.
 
-use crate::adam::Adam;
+use crate::adam::{Adam, Pass};
 use crate::isa::Isa;
 use crate::reclaim::reclaim;
 use crate::vector::{Span, Vector, for_spans};
@@ -16,16 +16,7 @@ pub enum Update {
     /// State: the momentum buffer.
     Sgd { lr: f32, momentum: f32, nesterov: bool, weight_decay: f32 },
     /// State: the running means of the gradient and of its square.
-    Adam {
-        /// This and `eps` take in the bias corrections.
-        step_size: f32,
-        /// 1 - β₁ and 1 - β₂, since β₂ itself has too few digits left in f32.
-        rates: (f32, f32),
-        eps: f32,
-        weight_decay: f32,
-        /// AdamW's factor on the weight, or 1.
-        shrink: f32,
-    },
+    Adam(Adam),
     /// State: the running mean of the squared gradient, and the momentum buffer.
     RmsProp { lr: f32, rate: f32, eps: f32, momentum: f32, weight_decay: f32 },
 }
@@ -90,10 +81,8 @@ impl Update {
                     step.mul_add(-lr, weight)
                 })
             }
-            Self::Adam { step_size, rates, eps, weight_decay, shrink } => {
-                let (means, squares) = (first, &mut second[..len]);
-                Adam { weights, grads, means, squares, step_size, rates, eps, weight_decay, shrink }
-                    .sweep(simd)
+            Self::Adam(adam) => {
+                Pass { adam, weights, grads, means: first, squares: &mut second[..len] }.sweep(simd)
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
                 each_weight!(at, weight, grad => {

@@ -2,7 +2,7 @@
 
 use crate::{SIZES, assert_close, at_every_level, random, sum, table, wake_helpers};
 use tealight_kernels::loss::{Pointwise, cross_entropy};
-use tealight_kernels::{self as kernels, Activation, Dropout, Update};
+use tealight_kernels::{self as kernels, Activation, Adam, Dropout, Update};
 
 fn sigmoid(z: f64) -> f64 {
     1. / (1. + (-z).exp())
@@ -112,12 +112,15 @@ fn cross_entropy_and_its_gradient() {
     });
 }
 
+const ADAM: Adam =
+    Adam { count: 1, step_size: 0.1, rates: (0.1, 0.01), eps: 0.001, weight_decay: 0., shrink: 1. };
+
 #[test]
 fn updates_follow_their_formulas() {
-    // Adam's assembly line starts at 240 weights with AVX2, and at 480 with AVX-512.
-    const LENGTHS: [usize; 9] = [0, 1, 17, 239, 240, 479, 480, 527, 70_001];
+    // Adam's assembly line starts at 48 weights with AVX2, and at 96 with AVX-512.
+    const LENGTHS: [usize; 9] = [0, 1, 17, 47, 48, 95, 96, 527, 70_001];
     type Rule = fn(f64, f64, f64, f64) -> [f64; 3];
-    let rules: [(Update, Rule); 3] = [
+    let rules: [(Update, Rule); 4] = [
         (
             Update::Sgd { lr: 0.1, momentum: 0.9, nesterov: true, weight_decay: 0.01 },
             |w, g, m, v| {
@@ -125,19 +128,15 @@ fn updates_follow_their_formulas() {
                 [w - 0.1 * (g + 0.9 * (0.9 * m + g)), 0.9 * m + g, v]
             },
         ),
-        (
-            Update::Adam {
-                step_size: 0.1,
-                rates: (0.1, 0.01),
-                eps: 0.001,
-                weight_decay: 0.,
-                shrink: 0.99,
-            },
-            |w, g, m, v| {
-                let (m, v) = (0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g * g);
-                [0.99 * w - 0.1 * m / (v.sqrt() + 0.001), m, v]
-            },
-        ),
+        (Update::Adam(ADAM), |w, g, m, v| {
+            let (m, v) = (0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g * g);
+            [w - 0.1 * m / (v.sqrt() + 0.001), m, v]
+        }),
+        (Update::Adam(Adam { weight_decay: 0.01, shrink: 0.99, ..ADAM }), |w, g, m, v| {
+            let g = g + 0.01 * w;
+            let (m, v) = (0.9 * m + 0.1 * g, 0.99 * v + 0.01 * g * g);
+            [0.99 * w - 0.1 * m / (v.sqrt() + 0.001), m, v]
+        }),
         (
             Update::RmsProp { lr: 0.1, rate: 0.01, eps: 0.001, momentum: 0.5, weight_decay: 0. },
             |w, g, v, m| {
@@ -166,8 +165,7 @@ fn updates_follow_their_formulas() {
 #[test]
 fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
     // With these settings, a weight of zero becomes `mean / √square`.
-    let update =
-        Update::Adam { step_size: -1., rates: (0., 0.), eps: 0., weight_decay: 0., shrink: 1. };
+    let update = Update::Adam(Adam { step_size: -1., rates: (0., 0.), eps: 0., ..ADAM });
     let squares = random(999, 15).into_iter().map(|power| 10f32.powf(15. * power));
     let squares: Vec<f32> = squares.chain([0., f32::NAN]).collect();
     let (len, means) = (squares.len(), random(squares.len(), 16));
@@ -192,14 +190,19 @@ fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
 
 #[test]
 fn decaying_state_never_becomes_denormal() {
+    let sgd = |_| Update::Sgd { lr: 0.1, momentum: 0.5, nesterov: false, weight_decay: 0. };
+    let adam = |count| Update::Adam(Adam { count, rates: (0.5, 0.5), ..ADAM });
     at_every_level(|| {
-        let update = Update::Sgd { lr: 0.1, momentum: 0.5, nesterov: false, weight_decay: 0. };
-        let mut state = [1.];
-        for _ in 0..200 {
-            update.apply(&mut [1.], &[0.], &mut state);
-            assert!(!state[0].is_subnormal());
+        for (rule, buffers) in [(sgd as fn(u64) -> Update, 1), (adam, 2)] {
+            // Each number is half of the one before, so some reach the limit just after any flush.
+            let mut state =
+                Vec::from_iter((0..100).map(|power| 0.5f32.powi(power))).repeat(buffers);
+            for count in 1..200 {
+                rule(count).apply(&mut [1.; 100], &[0.; 100], &mut state);
+                assert!(!state.iter().any(|number| number.is_subnormal()), "at step {count}");
+            }
+            assert!(state.iter().all(|&number| number == 0.));
         }
-        assert_eq!(state, [0.]);
     });
 }
 
