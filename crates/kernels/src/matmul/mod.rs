@@ -173,7 +173,8 @@ impl<'a> Product<'a> {
             dispatch!(simd for b.cols => if sparse::pays(simd, *a, *b) {
                 self.skipping(simd, &Part::new(0..a.rows, 0..b.cols, false), scratch)
             } else {
-                let (runs, output) = (scratch.a.strips(simd, *a), self.output(0, 0, &(0..a.cols)));
+                let runs = scratch.a.strips(simd, *a, b.cols);
+                let output = self.output(0, 0, &(0..a.cols));
                 // SAFETY: no other thread has a part of `c`, and `new` checked the sizes.
                 unsafe { tile::cover(simd, &runs, *b, output, &mut scratch.b) }
             })
@@ -216,7 +217,8 @@ impl<'a> Product<'a> {
             let depth = round * stretch..k.min((round + 1) * stretch);
             let mut turns = self.turns(part, round, width);
             let Some(first) = turns.next() else { continue };
-            let runs = scratch.a.strips(simd, self.a.block(rows.clone(), depth.clone()));
+            let a = self.a.block(rows.clone(), depth.clone());
+            let runs = scratch.a.strips(simd, a, self.b.cols);
             for turn in std::iter::once(first).chain(turns) {
                 let b = self.b.block(depth.clone(), turn.cols.clone());
                 let output = self.output(rows.start, turn.cols.start, &depth);

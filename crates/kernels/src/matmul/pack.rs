@@ -119,12 +119,15 @@ impl Room {
         self.0.as_mut_ptr().cast()
     }
 
-    /// `a` as two runs of strips, the higher ones first. Either may be empty.
+    /// `a` as two runs of strips, the higher ones first, to meet `cols` of `b`. Either may be empty.
     ///
     /// A large transposed `a`, as in the weights' gradient, is packed: in place, every step of a
     /// tile would touch another cache line and often another page.
     #[inline(always)]
-    pub fn strips<S: Isa>(&mut self, _: S, a: Matrix) -> [Strips; 2] {
+    pub fn strips<S: Isa>(&mut self, _: S, a: Matrix, cols: usize) -> [Strips; 2] {
+        // So few tiles to a strip do not repay its copy, as long as `a` stays in the L2 cache.
+        const FEW_PANELS: usize = 4;
+        let most_in_place = if cols <= FEW_PANELS * S::PANEL { BLOCK } else { SMALL };
         let (across, step) = a.strides;
         let (height, taller) = tile::heights::<S>(a.rows, a.cols);
         let run = |top: usize, rows, height| {
@@ -132,7 +135,7 @@ impl Room {
             Strips { start, step, across, distance: height * across, height, rows }
         };
         let runs = [run(0, taller, height + 1), run(taller, a.rows - taller, height)];
-        if step > LINE && a.cols * step > SMALL {
+        if step > LINE && a.cols * step > most_in_place {
             assert!(across == 1 && (a.cols - 1) * step + a.rows <= a.data.len());
             let packed = self.reserve(a.rows * a.cols);
             let pack =

@@ -106,10 +106,12 @@ fn dense_layers_with_few_inputs() {
 
 #[test]
 fn dense_layers_of_every_height() {
-    // The last shape's gradient is packed, in stretches that are short enough for low tiles.
+    // The last shape's gradient is in stretches that are short enough for low tiles.
     let shapes: Vec<_> =
         (1..=31).flat_map(|n| [(n, 17, 18), (n, 67, 18), (61, 9, 70 + n)]).collect();
     check_dense(&shapes, |_| {});
+    // The first two have inputs enough to pack the gradient at every level. The last is read in place.
+    check_dense(&[(61, 257, 71), (67, 257, 65), (67, 64, 65)], |_| {});
     // Whole tiles of the widest vectors, deep enough to take several terms a turn, with `a` either way.
     let shapes: Vec<_> = (4..=11).flat_map(|n| [(n, 63 + n, 64), (63 + n, 64, n)]).collect();
     check_dense(&shapes, |_| {});
