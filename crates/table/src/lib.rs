@@ -16,6 +16,7 @@
 
 mod cell;
 mod column;
+mod copies;
 mod encoder;
 mod evaluate;
 mod limits;

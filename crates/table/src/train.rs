@@ -117,12 +117,14 @@ impl Table {
             networks.iter().try_for_each(|net| recipe::finish(&model.design, net, &all))?;
             model = Model::new(model.design, networks)?;
         }
+        let mut notices = self.crowded_columns();
+        notices.extend(self.copies_notice(&training, &validation));
         Ok(Trained {
             score: self.score(&validation, answers),
             baseline: self
                 .score(&validation, std::iter::repeat(self.trivial_answer(&model, &training))),
             validation_rows: validation.len(),
-            notices: self.crowded_columns(),
+            notices,
             model,
             histories,
         })

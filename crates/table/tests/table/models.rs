@@ -85,3 +85,27 @@ fn predictions_come_before_the_input_ends() -> Result<()> {
     assert_eq!(model.predict(endless)?.nth(1000).unwrap()?.class(), Some("road"));
     Ok(())
 }
+
+#[test]
+fn held_out_rows_that_are_also_training_rows_get_a_notice() -> Result<()> {
+    let notices = |row: &dyn Fn(usize) -> (usize, usize)| -> Result<Vec<String>> {
+        // Each row has its own id, which is left out, and a missing depth matches another.
+        let text = rows("id,depth,site,kind", 200, |i| {
+            let ((depth, site), kind) = (row(i), ["clay", "sand"][i % 2]);
+            let depth = if depth == 0 { String::new() } else { format!("{}.5", depth * 37 % 211) };
+            format!("{},{depth},site {site},{kind}", i + 1)
+        });
+        tealight_core::manual_seed(0);
+        Ok(read(&text, "kind")?.train(Learner::Perceptron, |_| {})?.notices)
+    };
+    // Twenty copies of each row, and 15% of 200 are held out.
+    let told = notices(&|i| (i % 10, i % 5))?;
+    assert!(told.len() == 1 && told[0].starts_with("30 of the 30 held-out rows"), "{told:?}");
+
+    let none: [&str; 0] = [];
+    assert_eq!(notices(&|i| (i, i % 5))?, none, "only the number tells rows apart");
+    assert_eq!(notices(&|i| (i % 20, i / 20))?, none, "the category tells them apart");
+    assert_eq!(notices(&|i| (i / 2, i / 2 % 5))?, none, "the target tells them apart");
+    assert_eq!(notices(&|i| (i.max(3), 0))?, none, "two rows have a copy");
+    Ok(())
+}
