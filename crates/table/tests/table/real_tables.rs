@@ -1,6 +1,7 @@
 //! The defaults' scores, as the mean over three seeds.
 
 use crate::{csv, read};
+use std::collections::HashSet;
 use tealight_core::Result;
 use tealight_table::{Columns, Learner, Score, Table};
 
@@ -46,6 +47,20 @@ fn adult() -> Result<()> {
 fn red_wine() -> Result<()> {
     let [training, test] = split("winequality-red");
     assert!(mean_score(&read(&training, "quality")?, &test)? <= 0.635);
+    Ok(())
+}
+
+/// The file repeats rows, and a model that only remembered them would score well on those.
+#[test]
+#[ignore = "needs the real tables"]
+fn red_wine_that_training_never_saw() -> Result<()> {
+    /// scikit-learn's `LinearRegression`, on the same rows.
+    const LINEAR_RMSE: f64 = 0.730;
+    let [training, test] = split("winequality-red");
+    let seen: HashSet<_> = training.lines().skip(1).collect();
+    let unseen: Vec<_> = test.lines().filter(|line| !seen.contains(line)).collect();
+    assert_eq!(unseen.len(), 1 + 232);
+    assert!(mean_score(&read(&training, "quality")?, &unseen.join("\n"))? <= 1.05 * LINEAR_RMSE);
     Ok(())
 }
 
