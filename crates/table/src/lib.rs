@@ -19,6 +19,7 @@ mod column;
 mod copies;
 mod encoder;
 mod evaluate;
+mod frame;
 mod limits;
 mod model;
 mod predict;
@@ -32,6 +33,7 @@ mod train;
 
 pub use cell::{DateOrder, Decimal};
 pub use evaluate::{Evaluation, Score};
+pub use frame::Frame;
 pub use model::{Model, Prediction};
 pub use predict::Predictions;
 pub use read::Csv;

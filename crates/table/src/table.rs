@@ -2,7 +2,7 @@
 
 use crate::cell::{Scale, excerpt};
 use crate::column::{Cells, Values};
-use crate::limits;
+use crate::frame::Frame;
 use crate::read::{Csv, Rows};
 use crate::target::{Target, Task};
 use std::collections::HashMap;
@@ -101,42 +101,33 @@ pub struct Table {
 impl Table {
     /// Reads the whole file, and works out what each column holds.
     pub fn read(csv: Csv, columns: &Columns) -> Result<Self> {
-        let mut rows = csv.start(&[&columns.target])?;
+        let rows = csv.start(&[&columns.target])?;
         let (target, roles) = columns.locate(&rows)?;
         let role = |position: usize| roles.get(&position).copied();
-        let (cells, lines) = gather(&mut rows, |position| role(position) != Some(Role::Ignored))?;
-        let placed = |cause| error!("{}, {cause}", rows.name);
-
-        let scales: Vec<_> = cells.iter().map(Cells::scale).collect();
-        let in_file = Scale::ALL.map(|scale| {
-            let columns = cells.iter().zip(&scales).filter(|(_, own)| **own == Some(scale));
-            scale.convention(columns.flat_map(|(cells, _)| cells.texts()))
-        });
-        let convention = |cells: &Cells, scale: Scale| {
-            let given = rows.notation.convention(scale);
-            given.or_else(|| scale.convention(cells.texts())).or(in_file[scale as usize])
-        };
+        let frame = Frame::gather(rows, |position| role(position) != Some(Role::Ignored))?;
+        let (cells, scales) = (&frame.columns, &frame.scales);
+        let placed = |cause| error!("{}, {cause}", frame.name);
 
         let mut table = Self {
-            name: rows.name.clone(),
-            names: rows.header.names.values().cloned().collect(),
-            numbered: rows.header.numbered,
+            name: frame.name.clone(),
+            names: frame.header.names.values().cloned().collect(),
+            numbered: frame.header.numbered,
             inputs: Vec::new(),
             target: Target::new(
                 &cells[target],
                 columns.task,
-                convention(&cells[target], Scale::Number),
+                frame.convention(target, Scale::Number),
             )
             .map_err(placed)?,
             target_position: target,
-            lines,
+            lines: frame.lines.clone(),
             notices: Vec::new(),
         };
-        table.note_rows(rows.header.titles, &cells[target]);
+        table.note_rows(frame.header.titles, &cells[target]);
         let alone =
             cells.len() == 2 + roles.values().filter(|&&role| role == Role::Ignored).count();
         for (position, cells) in
-            cells.into_iter().enumerate().filter(|&(position, _)| position != target)
+            cells.iter().enumerate().filter(|&(position, _)| position != target)
         {
             let (name, role) = (excerpt(&cells.name), role(position));
             let scale = match role {
@@ -148,7 +139,7 @@ impl Table {
             let otherwise = format!(", or --categorical {name:?} if the column holds categories");
             let values = match scale {
                 Some(scale) => cells
-                    .quantities(scale, convention(&cells, scale), &otherwise)
+                    .quantities(scale, frame.convention(position, scale), &otherwise)
                     .map_err(placed)?,
                 None => cells.categories(),
             };
@@ -203,28 +194,6 @@ impl Table {
     pub fn notices(&self) -> &[String] {
         &self.notices
     }
-}
-
-/// Every column's cells, and each row's line.
-fn gather(rows: &mut Rows, wanted: impl Fn(usize) -> bool) -> Result<(Vec<Cells>, Vec<u64>)> {
-    let mut columns: Vec<_> = rows.header.names.values().map(|name| Cells::new(name)).collect();
-    let wanted: Vec<_> = (0..columns.len()).filter(|&position| wanted(position)).collect();
-    let mut lines = Vec::new();
-    while let Some(row) = rows.next()? {
-        wanted
-            .iter()
-            .for_each(|&at| columns[at].push(rows.notation.present(&row.cells[at]), row.line));
-        lines.push(row.line);
-        ensure!(
-            lines.len() * wanted.len() <= limits::CELLS,
-            "{}, line {}: the table is past the limit of {} cells; train on a sample of its rows",
-            rows.name,
-            row.line,
-            limits::CELLS
-        );
-    }
-    ensure!(!lines.is_empty(), "{} has a header but no rows; add some", rows.name);
-    Ok((columns, lines))
 }
 
 impl fmt::Display for Table {
