@@ -2,7 +2,7 @@
 //! everything else has a row for each sample.
 
 use crate::isa::Isa;
-use crate::matmul::{Epilogue, matmul};
+use crate::matmul::{Epilogue, MatrixMut, multiply};
 pub use crate::matmul::{Matrix, Prepared};
 use crate::vector::{Vector, for_spans};
 use crate::{Buffer, threads};
@@ -10,19 +10,21 @@ use crate::{Buffer, threads};
 /// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
 #[inline]
 pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool, y: &mut [f32]) {
-    matmul(x, weight.t(), y, Epilogue { bias, relu, gate: &[] });
+    let y = MatrixMut::new(y, x.rows(), weight.rows());
+    multiply(x, weight.t(), y, Epilogue { bias, relu, ..Epilogue::default() });
 }
 
 /// `dx = dy W`. If `x` came out of a ReLU, pass it as `gate` to go back through that too.
 #[inline]
 pub fn input_gradient(dy: Matrix, weight: Matrix, gate: &[f32], dx: &mut [f32]) {
-    matmul(dy, weight, dx, Epilogue { gate, ..Epilogue::default() });
+    let dx = MatrixMut::new(dx, dy.rows(), weight.cols());
+    multiply(dy, weight, dx, Epilogue { gate, ..Epilogue::default() });
 }
 
 /// `dW = dyᵀ x`
 #[inline]
 pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
-    matmul(dy.t(), x, dw, Epilogue::default());
+    crate::matmul::product(dy.t(), x, dw, false);
 }
 
 /// The same products in new vectors. That spares a large layer a pass of zeros over its results.
@@ -31,7 +33,7 @@ pub mod new {
 
     /// As [`super::forward`].
     pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool) -> Vec<f32> {
-        new_product(x, weight.t(), Epilogue { bias, relu, gate: &[] })
+        new_product(x, weight.t(), Epilogue { bias, relu, ..Epilogue::default() })
     }
 
     /// As [`super::input_gradient`], with no gate.

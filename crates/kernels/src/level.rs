@@ -43,7 +43,7 @@ impl Level {
     }
 }
 
-/// Only ever holds an available level, which is what makes `dispatch!` sound.
+/// Only ever holds an available level.
 static CURRENT: LazyLock<AtomicU8> = LazyLock::new(|| {
     let best = Level::available().last().unwrap_or(Level::Scalar);
     let Ok(name) = std::env::var("TEALIGHT_SIMD") else { return AtomicU8::new(best as u8) };
@@ -61,21 +61,48 @@ pub fn level() -> Level {
     Level::ALL[usize::from(CURRENT.load(Relaxed))]
 }
 
-/// The level for work that fills at most `lanes`. Idle lanes are not free: with twice as many, a
-/// transposition takes more than twice as long, and on Zen 4 so does all arithmetic.
-#[inline]
-pub(crate) fn level_for(lanes: usize) -> Level {
-    if lanes <= 8 { level().min(Level::Avx2) } else { level() }
+/// A level that the processor is known to have. A kernel whose passes must agree keeps one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Available(Level);
+
+impl Available {
+    pub fn new(level: Level) -> Self {
+        assert!(level.is_available(), "this processor has no {}", level.name());
+        Self(level)
+    }
+
+    #[inline]
+    pub fn current() -> Self {
+        Self(level())
+    }
+
+    /// The level for work that fills at most `lanes`. Idle lanes are not free: with twice as many, a
+    /// transposition takes more than twice as long, and on some processors so does all arithmetic.
+    #[inline]
+    pub fn for_lanes(self, lanes: usize) -> Self {
+        // A processor with AVX-512 has AVX2.
+        if lanes <= 8 { Self(self.0.min(Level::Avx2)) } else { self }
+    }
+
+    #[inline]
+    pub fn level(self) -> Level {
+        self.0
+    }
+
+    /// The numbers in a vector.
+    #[inline]
+    pub fn lanes(self) -> usize {
+        [1, 4, 8, 16][self.0 as usize]
+    }
 }
 
 /// Switches the whole process to `level`, for tests and benchmarks.
 pub fn set_level(level: Level) {
-    assert!(level.is_available(), "this processor has no {}", level.name());
-    CURRENT.store(level as u8, Relaxed);
+    CURRENT.store(Available::new(level).0 as u8, Relaxed);
 }
 
 /// Compiles `$body` once for each level and runs the current one, with `$simd` as its token.
-/// With `for $lanes`, it runs the [`level_for`] that many lanes, and with `at`, one that it gave earlier.
+/// With `for $lanes`, it runs the level for that many lanes, and with `at`, a given [`Available`].
 ///
 /// Only code inlined into the body gets the level's instructions, so every function and closure
 /// that takes a vector is `#[inline(always)]`.
@@ -84,19 +111,19 @@ macro_rules! dispatch {
         dispatch!($simd for usize::MAX => $body)
     };
     ($simd:ident for $lanes:expr => $body:expr) => {
-        dispatch!($simd at $crate::level::level_for($lanes) => $body)
+        dispatch!($simd at $crate::level::Available::current().for_lanes($lanes) => $body)
     };
     ($simd:ident at $level:expr => $body:expr) => {
-        match $level {
+        match $crate::level::Available::level($level) {
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx512 => {
-                // SAFETY: `level_for` gives only levels that the processor has.
+                // SAFETY: the processor has the level.
                 let token = unsafe { pulp::x86::V4::new_unchecked() };
                 dispatch!($simd = token, $body)
             }
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx2 => {
-                // SAFETY: as above, and a processor with AVX-512 has AVX2.
+                // SAFETY: as above.
                 let token = unsafe { pulp::x86::V3::new_unchecked() };
                 dispatch!($simd = token, $body)
             }

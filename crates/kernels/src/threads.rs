@@ -13,6 +13,10 @@ const MAX_THREADS: usize = 1024;
 static THREADS: LazyLock<AtomicUsize> = LazyLock::new(|| AtomicUsize::new(default_threads()));
 static HELPERS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 
+thread_local! {
+    static ALONE: Cell<bool> = const { Cell::new(false) };
+}
+
 fn default_threads() -> usize {
     let chosen = std::env::var("TEALIGHT_NUM_THREADS").ok().and_then(|text| text.parse().ok());
     let threads = chosen.or_else(|| std::thread::available_parallelism().ok());
@@ -41,12 +45,24 @@ pub(crate) fn parts_for(work: usize, least: usize) -> usize {
     thread_local! {
         static STILL_TO_CUT: Cell<u8> = const { Cell::new(0) };
     }
-    if work < least / 4 {
+    if work < least / 4 || ALONE.get() {
         return 1;
     }
     let jobs = if work >= LARGE * least { 1 + FOLLOWERS } else { STILL_TO_CUT.get() };
     STILL_TO_CUT.set(jobs.saturating_sub(1));
     if jobs == 0 { 1 } else { num_threads().min((work / least).max(2)) }
+}
+
+/// Runs `work`, and all that it would share, on this thread.
+pub(crate) fn alone<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            ALONE.set(self.0)
+        }
+    }
+    let _restore = Restore(ALONE.replace(true));
+    work()
 }
 
 /// The pool, or none if there is to be no helper or the system refuses to start one.
@@ -61,12 +77,18 @@ fn helpers() -> Option<Arc<ThreadPool>> {
 }
 
 /// Runs `work` on each of `parts`. The caller takes parts too, and waits only for those under way.
+/// If there are several, each runs [`alone`], since the other threads have their own.
 pub(crate) fn share<T>(parts: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
-    let count = parts.len().min(num_threads());
-    let Some(pool) = helpers() else { return parts.for_each(work) };
-    let (queue, panic) = (Mutex::new(parts), Mutex::new(Ok(())));
+    let threads = if ALONE.get() { 1 } else { parts.len().min(num_threads()) };
+    let queue = Mutex::new(parts);
     let next = || locked(&queue).next();
-    let drain = || std::iter::from_fn(next).for_each(&work);
+    on_threads(threads, &|| std::iter::from_fn(next).for_each(&work))
+}
+
+/// Runs `drain` here, and on as many of the other `threads` as start before that is done.
+fn on_threads(threads: usize, drain: &(dyn Fn() + Sync)) {
+    let Some(pool) = (threads > 1).then(helpers).flatten() else { return drain() };
+    let (drain, panic) = (|| alone(drain), Mutex::new(Ok(())));
     let help = || {
         if let failed @ Err(_) = catch_unwind(AssertUnwindSafe(drain)) {
             *locked(&panic) = failed;
@@ -75,7 +97,7 @@ pub(crate) fn share<T>(parts: impl ExactSizeIterator<Item = T> + Send, work: imp
     // SAFETY: helpers reach `help` only through the offer, which is dropped first, even on a panic.
     let help = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), Help>(&help) };
     let offer = Offer(Arc::new(RwLock::new(Some(help))));
-    for _ in 1..count {
+    for _ in 1..threads {
         let offer = Arc::clone(&offer.0);
         pool.spawn(move || {
             if let Ok(Some(help)) = offer.read().as_deref() {
@@ -134,5 +156,25 @@ mod tests {
         };
         let panic = catch_unwind(|| share(0..2, fail_in_helper)).unwrap_err();
         assert_eq!(panic.downcast_ref(), Some(&"in a helper"));
+        assert_eq!(parts_for(1 << 30, 1), 2, "a panic left the caller alone");
+    }
+
+    #[test]
+    fn work_within_a_part_stays_on_its_thread() {
+        set_num_threads(2);
+        let sum = AtomicUsize::new(0);
+        let nested = |_| {
+            let thread = std::thread::current().id();
+            assert_eq!(parts_for(1 << 30, 1), 1);
+            share(1..5, |part| {
+                std::thread::sleep(Duration::from_millis(1));
+                assert_eq!(std::thread::current().id(), thread);
+                sum.fetch_add(part, Relaxed);
+            })
+        };
+        share(0..3, nested);
+        alone(|| nested(0));
+        assert_eq!(sum.into_inner(), 40);
+        share(0..1, |_| assert_eq!(parts_for(1 << 30, 1), 2));
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::adam::{Adam, Pass};
 use crate::isa::Isa;
-use crate::reclaim::reclaim;
 use crate::vector::{Span, Vector, for_spans};
 use crate::{Buffer, threads};
 
@@ -39,11 +38,7 @@ impl Update {
         let mut second = second.chunks_mut(size);
         let state = first.chunks_mut(size).map(|first| [first, second.next().unwrap_or_default()]);
         let parts = weights.chunks_mut(size).zip(grads.chunks(size)).zip(state);
-        threads::share(parts, |((weights, grads), state)| {
-            // SAFETY: these are the numbers of `weights`, which is borrowed exclusively.
-            unsafe { reclaim(weights.as_mut_ptr(), 0, (1, weights.len())) }
-            self.sweep(weights, grads, state)
-        });
+        threads::share(parts, |((weights, grads), state)| self.sweep(weights, grads, state));
     }
 
     #[inline(always)]

@@ -7,7 +7,6 @@ mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 
-use crate::vector::Vector;
 use pulp::{MemMask, Simd};
 
 pub(crate) trait Isa: Simd {
@@ -44,16 +43,15 @@ pub(crate) trait Isa: Simd {
     #[inline(always)]
     unsafe fn read_zipped(self, a: *const f32, b: *const f32) -> [Self::f32s; 2] {
         // SAFETY: the caller's promise.
-        let [a, b] =
-            unsafe { [Vector::read(self, a, Self::LANES), Vector::read(self, b, Self::LANES)] };
-        self.zip(0, a.lanes, b.lanes)
+        let [a, b] = [a, b].map(|from| unsafe { from.cast::<Self::f32s>().read_unaligned() });
+        self.zip(0, a, b)
     }
 
     /// A bit for each lane, set if it is zero.
     #[inline(always)]
     fn zeros(self, lanes: Self::f32s) -> u64 {
-        let vector = Vector { simd: self, lanes };
-        vector.numbers().iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane == 0.))
+        let numbers: &[f32] = pulp::bytemuck::cast_slice(std::slice::from_ref(&lanes));
+        numbers.iter().rfold(0, |bits, &lane| bits << 1 | u64::from(lane == 0.))
     }
 
     /// A mask of the first `count` lanes.

@@ -4,23 +4,13 @@ use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
 use crate::vector::Vector;
 
-/// What happens to sums while they are in registers. An empty slice does nothing.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Epilogue<'a> {
-    /// Added to every row.
-    pub bias: &'a [f32],
-    pub relu: bool,
-    /// Shaped like `c`, which becomes zero wherever this is not positive.
-    pub gate: &'a [f32],
-}
-
 /// A block of `c`, during one stretch of the shared dimension.
 #[derive(Clone, Copy)]
 pub(super) struct Output {
     pub c: *mut f32,
     /// The distance between rows.
     pub stride: usize,
-    /// What the sums start from, and the distance between its rows: `c` after an earlier stretch,
+    /// What the sums start from, and the distance between its rows: `c` if it holds sums already,
     /// or else the bias, with one row for all.
     pub start: Option<(*const f32, usize)>,
     pub relu: bool,

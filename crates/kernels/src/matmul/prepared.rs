@@ -1,5 +1,7 @@
-use super::{Matrix, narrow};
+use super::matrix::Matrix;
+use super::narrow;
 use crate::Buffer;
+use crate::level::Available;
 
 /// A copy of a weight that will be used many times, stored as the forward product reads it.
 #[derive(Debug)]
@@ -13,17 +15,16 @@ pub struct Prepared {
 impl Prepared {
     /// Copies `weight`.
     pub fn new(weight: Matrix) -> Self {
-        let Matrix { rows, cols, .. } = weight;
+        let (rows, cols) = (weight.rows(), weight.cols());
         // Tiles read the transpose, and the narrow product the weight's own rows. Each starts a cache line.
-        let padded = |len: usize| len.next_multiple_of(Buffer::LINE);
-        let (strides, len) = match narrow::suits(weight.t()) {
-            true => ((padded(cols), 1), rows * padded(cols)),
-            false => ((1, padded(rows)), cols * padded(rows)),
+        let padded = |len: usize| len.div_ceil(Buffer::LINE).saturating_mul(Buffer::LINE);
+        let (strides, len) = match narrow::suits_operand(weight.t(), Available::current()) {
+            true => ((padded(cols), 1), rows.saturating_mul(padded(cols))),
+            false => ((1, padded(rows)), cols.saturating_mul(padded(rows))),
         };
         let mut numbers = Buffer::zeros(len);
-        for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
-            numbers[row * strides.0 + col * strides.1] =
-                weight.data[row * weight.strides.0 + col * weight.strides.1];
+        for (i, element) in weight.elements().take(rows * cols).enumerate() {
+            numbers[i / cols * strides.0 + i % cols * strides.1] = element;
         }
         Self { numbers, rows, cols, strides }
     }
@@ -31,6 +32,6 @@ impl Prepared {
     /// The weight.
     #[inline]
     pub fn matrix(&self) -> Matrix<'_> {
-        Matrix { data: &self.numbers, rows: self.rows, cols: self.cols, strides: self.strides }
+        Matrix::strided(&self.numbers, self.rows, self.cols, self.strides)
     }
 }

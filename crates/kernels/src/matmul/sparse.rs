@@ -4,10 +4,12 @@
 //! Rows have their zeros in different places, so they go one at a time, and every multiply-add
 //! loads a vector of `b`. That is fast only from the L1 cache, which sets the size of a block.
 
+use super::matrix::{Matrix, pieces};
 use super::output::{Output, Place};
-use super::pack::Scratch;
-use super::parts::Part;
-use super::{Matrix, Product, pieces};
+use super::parts::{self, Part};
+use super::product::Product;
+use super::scratch::Scratch;
+use super::{copy, pack};
 use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
 use crate::vector::{Vector, for_spans};
@@ -16,7 +18,7 @@ use std::ops::Range;
 /// The most sums in a row: enough for any processor's [`Isa::busy_sums`].
 const VECTORS: usize = 8;
 /// One word marks a row's terms, and a block of `b` fills 16 KiB with AVX2 and 32 with AVX-512.
-pub(super) const DEPTH: usize = u64::BITS as usize;
+const DEPTH: usize = u64::BITS as usize;
 /// Fewer rows do not repay the copy of `b`, and fewer terms do not repay the loop over them.
 const LEAST: usize = 24;
 /// How many rows ahead to prefetch: some 300 cycles, which covers a load from the L3 cache.
@@ -24,19 +26,27 @@ const AHEAD: usize = 2;
 
 /// Whether skipping beats the tiles, to judge by a sample of `a`.
 #[inline(always)]
-pub(super) fn pays<S: Isa>(simd: S, a: Matrix, b: Matrix) -> bool {
+pub(super) fn suits(product: &Product) -> bool {
+    let ((a, b), (m, k, n)) = (product.operands(), product.size());
+    m >= LEAST && k >= LEAST && dispatch!(simd at product.level.for_lanes(n) => pays(simd, a, b))
+}
+
+/// The samples run down the diagonal, so that they meet different rows and different columns.
+#[inline(always)]
+fn pays<S: Isa>(simd: S, a: Matrix, b: Matrix) -> bool {
     const SAMPLES: usize = 4;
-    if a.rows < LEAST || a.cols < LEAST {
-        return false;
-    }
-    let most = (break_even(simd, a, b) * (SAMPLES * DEPTH) as f32) as u32;
-    let gap = (a.rows * a.cols - DEPTH) / (SAMPLES - 1);
+    let stored = a.as_stored();
+    let length = stored.cols().min(DEPTH);
+    let most = (break_even(simd, a, b) * (SAMPLES * length) as f32) as u32;
+    let (down, across) =
+        ((stored.rows() - 1) / (SAMPLES - 1), (stored.cols() - length) / (SAMPLES - 1));
     let mut terms = 0;
     for sample in 0..SAMPLES {
         if terms >= most {
             break;
         }
-        terms += nonzero(simd, &a.data[sample * gap..][..DEPTH]).count_ones();
+        let start = sample * (down * stored.strides().0 + across);
+        terms += nonzero(simd, &stored.data()[start..][..length]).count_ones();
     }
     terms < most
 }
@@ -51,15 +61,15 @@ fn break_even<S: Isa>(simd: S, a: Matrix, b: Matrix) -> f32 {
     // And starting to skip takes as long as this many, whatever the product's size.
     const START: f32 = 6000.;
     // A block with too few sums takes as long as one with enough, and each loads a number of `a` too.
-    let vectors = b.cols.div_ceil(S::LANES);
+    let vectors = b.cols().div_ceil(S::LANES);
     let last = vectors % VECTORS;
     let padded = vectors + if last == 0 { 0 } else { simd.busy_sums().saturating_sub(last) };
     let loads = padded + vectors.div_ceil(VECTORS);
     let efficiency = (vectors * (VECTORS + 1)) as f32 / (loads * VECTORS) as f32;
     // These are the passes that tiles do without. Marking `a` takes about as long as a copy.
-    let of_a = COPY / b.cols as f32;
-    let of_b = if b.strides.1 == 1 && b.is_small() { COPY / a.rows as f32 } else { 0. };
-    let start = START / (a.rows * a.cols * b.cols) as f32;
+    let of_a = COPY / b.cols() as f32;
+    let of_b = if pack::stays_in_place(b) { COPY / a.rows() as f32 } else { 0. };
+    let start = START / ((a.rows() * a.cols()) as f32 * b.cols() as f32);
     (simd.skip_below() + OVERHEAD) * efficiency - OVERHEAD - of_a - of_b - start
 }
 
@@ -79,70 +89,104 @@ fn first_bits(count: usize) -> u64 {
     u64::MAX >> (DEPTH - count)
 }
 
-/// Replaces `terms` with a word for each row of `a`, which marks the numbers that are not zero.
-#[inline(never)]
-fn mark<S: Isa>(simd: S, a: Matrix, terms: &mut Vec<u64>) {
-    terms.resize(a.rows, 0);
-    simd.enter(
-        #[inline(always)]
-        move || {
-            for (word, row) in terms.iter_mut().zip(a.data.chunks(a.strides.0)) {
-                // A constant length unrolls the usual case.
-                *word = match a.cols {
-                    DEPTH => nonzero(simd, &row[..DEPTH]),
-                    short => nonzero(simd, &row[..short]),
-                }
-            }
-        },
-    )
-}
-
-impl Product<'_> {
-    #[inline(never)]
-    pub(super) fn skipping<S: Isa>(&self, simd: S, part: &Part, scratch: &mut Scratch) {
-        let rows = &part.rows;
-        for (round, depth) in pieces(0..self.a.cols, DEPTH).enumerate() {
-            let mut turns = self.turns(part, round, VECTORS * S::LANES);
-            let Some(first) = turns.next() else { continue };
-            let a = scratch.a.rows(simd, self.a.block(rows.clone(), depth.clone()));
-            mark(simd, a, &mut scratch.terms);
-            for turn in std::iter::once(first).chain(turns) {
-                let block = &turn.cols;
-                let b = self.b.block(depth.clone(), block.clone());
-                let width = block.len().next_multiple_of(S::LANES);
-                let (b, finite) = scratch.b.pack::<S, true>(simd, &b, width);
-                let rows = Rows {
-                    a,
-                    terms: &scratch.terms,
-                    // Zero times infinity or NaN is NaN, so such a block needs every term.
-                    always: if finite { 0 } else { first_bits(depth.len()) },
-                    b: b.as_ptr(),
-                    next: self.block_after::<S>(part, &depth, block),
-                    output: self.output(rows.start, block.start, &depth),
-                    width: block.len(),
-                };
-                // SAFETY: the block of `c` is this turn's, and `a` and `b` have `depth`.
-                unsafe { rows.run(simd) }
-            }
+/// Whether `values` are surely finite, as they are if their sum is. They are rows of whole vectors.
+#[inline(always)]
+fn surely_finite<S: Isa>(simd: S, values: &[f32]) -> bool {
+    let mut sums = [Vector::splat(simd, 0.); VECTORS];
+    let mut groups = values.chunks_exact(VECTORS * S::LANES);
+    for group in &mut groups {
+        for (sum, vector) in sums.iter_mut().zip(group.chunks_exact(S::LANES)) {
+            for_spans!(simd, at in S::LANES => *sum = *sum + at.load(vector));
         }
     }
+    let (mut sum, rest) = (Vector::total(&mut sums), groups.remainder());
+    for_spans!(simd, at in rest.len() => sum = sum + at.load(rest));
+    sum.sum().is_finite()
+}
 
-    /// The block of `b` that is packed next, if any, with its runs in memory as its rows.
-    #[inline(always)]
-    fn block_after<S: Isa>(
-        &self,
-        part: &Part,
-        depth: &Range<usize>,
-        cols: &Range<usize>,
-    ) -> Matrix<'_> {
-        let (top, left) = match cols.end < part.cols.end {
-            true => (depth.start, cols.end),
-            false => (depth.end, part.cols.start),
-        };
-        let (bottom, right) = (top + DEPTH, left + VECTORS * S::LANES);
-        let next = self.b.block(top..bottom.min(self.b.rows), left..right.min(part.cols.end));
-        if next.strides.1 == 1 || next.rows == 0 { next } else { next.t() }
+/// Replaces `terms` with a word for each row of `a`, which marks the numbers that are not zero.
+#[inline(always)]
+fn mark<S: Isa>(simd: S, a: Matrix, terms: &mut Vec<u64>) {
+    terms.resize(a.rows(), 0);
+    for (top, word) in terms.iter_mut().enumerate() {
+        let row = &a.data()[top * a.strides().0..];
+        // A constant length unrolls the usual case.
+        *word = match a.cols() {
+            DEPTH => nonzero(simd, &row[..DEPTH]),
+            short => nonzero(simd, &row[..short]),
+        }
     }
+}
+
+#[inline(never)]
+pub(super) fn run(product: &mut Product) {
+    let (_, k, n) = product.size();
+    // Without a round, nothing would write `c`.
+    assert!(k > 0);
+    dispatch!(simd at product.level.for_lanes(n) => run_on(simd, product))
+}
+
+#[inline(always)]
+fn run_on<S: Isa>(simd: S, product: &mut Product) {
+    let product = &*product;
+    parts::share(product, VECTORS * S::LANES, &|part, scratch| {
+        simd.enter(
+            #[inline(always)]
+            // SAFETY: the product is borrowed exclusively, and the part is one of its own.
+            || unsafe { compute(simd, product, part, scratch) },
+        )
+    })
+}
+
+/// # Safety
+/// `part` is within `c`, and is written only in its turns, which are up to [`VECTORS`] wide.
+#[inline(always)]
+unsafe fn compute<S: Isa>(simd: S, product: &Product, part: &Part, scratch: &mut Scratch) {
+    let ((a, b), rows) = (product.operands(), &part.rows);
+    for (round, depth) in pieces(0..a.cols(), DEPTH).enumerate() {
+        let mut turns = part.turns(round);
+        let Some(first) = turns.next() else { continue };
+        let mut a = a.block(rows.clone(), depth.clone());
+        if !a.is_row_major() {
+            let width = a.cols().next_multiple_of(S::LANES);
+            let copy = copy::to_panels(simd, a, width, &mut scratch.a);
+            a = Matrix::strided(copy, a.rows(), a.cols(), (width, 1));
+        }
+        mark(simd, a, &mut scratch.terms);
+        for turn in std::iter::once(first).chain(turns) {
+            let (cols, width) = (&turn.cols, turn.cols.len());
+            let block = b.block(depth.clone(), cols.clone());
+            let block =
+                copy::to_panels(simd, block, width.next_multiple_of(S::LANES), &mut scratch.b);
+            let rows = Rows {
+                a,
+                terms: &scratch.terms,
+                // Zero times infinity or NaN is NaN, so such a block needs every term.
+                always: if surely_finite(simd, block) { 0 } else { first_bits(depth.len()) },
+                b: block.as_ptr(),
+                next: block_after::<S>(b, part, &depth, cols).as_stored(),
+                output: product.output(rows.start, cols.start, &depth),
+                width,
+            };
+            // SAFETY: the block of `c` is this turn's, and `a` and `b` have `depth`.
+            unsafe { rows.run(simd) }
+        }
+    }
+}
+
+/// The block of `b` that is copied next, which may be empty.
+#[inline(always)]
+fn block_after<'a, S: Isa>(
+    b: Matrix<'a>,
+    part: &Part,
+    depth: &Range<usize>,
+    cols: &Range<usize>,
+) -> Matrix<'a> {
+    let (top, left) = match cols.end < part.cols.end {
+        true => (depth.start, cols.end),
+        false => (depth.end, part.cols.start),
+    };
+    b.block(top..top + DEPTH, left..part.cols.end.min(left + VECTORS * S::LANES))
 }
 
 /// The rows of `a` against one block of `b`.
@@ -192,18 +236,18 @@ impl Rows<'_> {
             move || {
                 let Self { a, terms, always, b, next, output, width } = *self;
                 let width = if WHOLE { V * S::LANES } else { width };
-                let prefetching = terms.len().saturating_sub(next.rows + AHEAD);
+                let prefetching = terms.len().saturating_sub(next.rows() + AHEAD);
                 for (top, &marked) in terms.iter().enumerate() {
-                    let row = a.data.as_ptr().wrapping_add(top * a.strides.0);
+                    let row = a.data().as_ptr().wrapping_add(top * a.strides().0);
                     // The processor does not foresee short runs that lie far apart.
-                    if a.strides.0 > DEPTH || output.stride > width {
-                        prefetch_from(row.wrapping_add(AHEAD * a.strides.0), DEPTH);
+                    if a.strides().0 > DEPTH || output.stride > width {
+                        prefetch_from(row.wrapping_add(AHEAD * a.strides().0), DEPTH);
                         output.prefetch(top + AHEAD, 0, V * S::LANES);
                     }
                     let line = top.wrapping_sub(prefetching);
-                    if line < next.rows {
-                        let start = next.data.as_ptr().wrapping_add(line * next.strides.0);
-                        prefetch_from(start, next.cols);
+                    if line < next.rows() {
+                        let start = next.data().as_ptr().wrapping_add(line * next.strides().0);
+                        prefetch_from(start, next.cols());
                     }
                     // SAFETY: the caller's promise.
                     unsafe {

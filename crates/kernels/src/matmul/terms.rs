@@ -10,12 +10,7 @@ use crate::vector::Vector;
 /// instructions, and counting every term then costs a tile up to a sixth of its speed. The rare shapes
 /// would not repay their time to compile.
 pub(super) const fn at_once<S: Isa>(rows: usize, whole: bool) -> usize {
-    match (S::LANES, rows, whole) {
-        // These are the shallow tiles, which Zen 3 runs faster with two than with one, four or eight.
-        (8, 4, true) => 2,
-        (8.., 4.., true) => 4,
-        _ => 1,
-    }
+    if S::LANES >= 8 && rows >= 4 && whole { 4 } else { 1 }
 }
 
 /// A tile's terms: `turns` of several `at_once`, and then the rest `singly`.

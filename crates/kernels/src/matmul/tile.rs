@@ -1,8 +1,7 @@
 //! Tiles: a few rows by a few vectors of `c`, summed in registers, with a loop compiled for each shape.
 
-use super::Matrix;
+use super::matrix::Matrix;
 use super::output::{Output, Place};
-use super::pack::{Panels, Room, Strips};
 use super::terms::{Below, Count, Terms, at_once};
 use crate::address::in_register;
 use crate::isa::Isa;
@@ -11,35 +10,62 @@ use std::ops::Range;
 /// A tile's height. Six rows by two vectors are twelve independent sums, enough to keep two
 /// multiply-add units with a latency of four cycles busy, and the most that fit in 16 registers.
 pub(super) const ROWS: usize = 6;
-/// A tile of two vectors that is up to this deep is four rows high instead. Zen 3 stalls for some 25
-/// cycles on storing more than eight sums, which is a fifteenth of a tile that is 64 deep.
-const SHALLOW: usize = 64;
 
-/// How to cut `rows` into strips: their height, and how many rows go into strips one higher. A low
-/// strip left over at the end would have too few sums.
-#[inline(always)]
-pub(super) fn heights<S: Isa>(rows: usize, depth: usize) -> (usize, usize) {
-    let shallow = S::TILE_VECTORS == 2 && depth <= SHALLOW;
-    let strips = rows.div_ceil(ROWS).max(if shallow { rows / 4 } else { 0 }).max(1);
-    (rows / strips, rows % strips * (rows / strips + 1))
+/// Rows of `a` in strips of one height, in place or packed. `step` or `across` is 1.
+#[derive(Clone, Copy)]
+pub(super) struct Strips {
+    pub start: *const f32,
+    /// The distance between neighbours along the shared dimension.
+    pub step: usize,
+    /// The distance between the rows of a strip.
+    pub across: usize,
+    /// The distance between strips.
+    pub distance: usize,
+    /// From 1 to [`ROWS`], if there are any rows.
+    pub height: usize,
+    /// A multiple of `height`.
+    pub rows: usize,
 }
 
-/// Adds `a b` to `output`, where `a` is in `runs` of strips. Any copy of `b` goes into `room`.
+impl Strips {
+    /// `a` in place, as two runs whose heights differ by one, the higher first. A low strip left over
+    /// at the end would have too few sums.
+    #[inline(always)]
+    pub fn of(a: Matrix) -> [Self; 2] {
+        let (count, (across, step)) = (a.rows().div_ceil(ROWS).max(1), a.strides());
+        let height = a.rows() / count;
+        let higher = a.rows() % count * (height + 1);
+        let run = |top: usize, rows, height| {
+            let start = a.data().as_ptr().wrapping_add(top * across);
+            Self { start, step, across, distance: height * across, height, rows }
+        };
+        [run(0, higher, height + 1), run(higher, a.rows() - higher, height)]
+    }
+}
+
+/// A block of `b` in panels of a tile's width, in place or packed. Each row can be read up to a whole
+/// number of vectors.
+#[derive(Clone, Copy)]
+pub(super) struct Panels {
+    pub start: *const f32,
+    /// The distance between neighbours along the shared dimension.
+    pub step: usize,
+    /// The distance between panels.
+    pub distance: usize,
+    pub depth: usize,
+    pub cols: usize,
+}
+
+/// Adds `a b` to `output`, where `a` is `runs` of strips, one below the other.
 ///
 /// # Safety
-/// The strips are as long as `b` is deep, and `output` has their rows and the columns of `b`.
+/// The strips and the panels are as their fields say, and the strips are as long as `b` is deep.
+/// `output` has their rows and the columns of `b`, and no other thread touches those.
 #[inline(always)]
-pub(super) unsafe fn cover<S: Isa>(
-    simd: S,
-    runs: &[Strips; 2],
-    b: Matrix,
-    mut output: Output,
-    room: &mut Room,
-) {
-    let panels = room.panels(simd, b, runs[0].rows + runs[1].rows);
+pub(super) unsafe fn cover<S: Isa>(simd: S, runs: &[Strips], b: Panels, mut output: Output) {
     for &a in runs.iter().filter(|run| run.rows > 0) {
-        // SAFETY: the caller's promise, and `panels` has the size that tiles need.
-        unsafe { Tiles { a, b: panels, output, cols: b.cols, depth: b.rows }.run(simd) };
+        // SAFETY: the caller's promise.
+        unsafe { Tiles { a, b, output }.run(simd) };
         output = output.below(a.rows);
     }
 }
@@ -47,23 +73,17 @@ pub(super) unsafe fn cover<S: Isa>(
 /// Rows of tiles: strips of `a` that have one height, against all the panels in a block of `b`.
 #[derive(Clone, Copy)]
 struct Tiles {
-    /// `depth` long.
     a: Strips,
-    /// `depth` by `cols`, with each row readable up to a whole number of vectors.
     b: Panels,
-    /// `a.rows` by `cols`.
     output: Output,
-    cols: usize,
-    depth: usize,
 }
 
 impl Tiles {
     /// # Safety
-    /// Every pointer is valid for the extent that its field states, and `a` has at least one strip,
-    /// from 1 to [`ROWS`] high.
+    /// As for [`cover`], and there is at least one strip.
     #[inline(always)]
     unsafe fn run<S: Isa>(&self, simd: S) {
-        let whole = self.cols / S::PANEL * S::PANEL;
+        let whole = self.b.cols / S::PANEL * S::PANEL;
         // One row has too few sums to keep the processor busy, unless it crosses several panels,
         // which it can where they lie side by side.
         let alone = self.a.height == 1 && self.b.distance == S::PANEL;
@@ -78,11 +98,11 @@ impl Tiles {
                 4 => self.with_vectors::<S, 4, true>(simd, long..whole),
                 _ => self.with_vectors::<S, 2, true>(simd, long..whole),
             }
-            match (self.cols % S::PANEL).div_ceil(S::LANES) {
-                1 => self.with_vectors::<S, 1, false>(simd, whole..self.cols),
-                2 => self.with_vectors::<S, 2, false>(simd, whole..self.cols),
-                3 => self.with_vectors::<S, 3, false>(simd, whole..self.cols),
-                4 => self.with_vectors::<S, 4, false>(simd, whole..self.cols),
+            match (self.b.cols % S::PANEL).div_ceil(S::LANES) {
+                1 => self.with_vectors::<S, 1, false>(simd, whole..self.b.cols),
+                2 => self.with_vectors::<S, 2, false>(simd, whole..self.b.cols),
+                3 => self.with_vectors::<S, 3, false>(simd, whole..self.b.cols),
+                4 => self.with_vectors::<S, 4, false>(simd, whole..self.b.cols),
                 _ => {}
             }
         }
@@ -101,7 +121,8 @@ impl Tiles {
         unsafe {
             match self.a.height {
                 // Spares the compiler the shapes that this instruction set never takes.
-                _ if const { V > S::TILE_VECTORS } => {}
+                _ if const { V > S::TILE_VECTORS || (!WHOLE && (V - 1) * S::LANES + 1 >= S::PANEL) } =>
+                    {}
                 1 => self.with_height::<S, 1, V, WHOLE>(simd, cols),
                 2 => self.with_height::<S, 2, V, WHOLE>(simd, cols),
                 3 => self.with_height::<S, 3, V, WHOLE>(simd, cols),
@@ -151,12 +172,12 @@ impl Tiles {
         simd.enter(
             #[inline(always)]
             move || {
-                let Self { a, b, mut output, depth, .. } = *self;
+                let Self { a, b, mut output } = *self;
                 let width = if WHOLE { V * S::LANES } else { cols.len() };
                 let (mut rest, mut strip) = (a.rows, a.start);
                 let first = b.start.wrapping_add(cols.start / S::PANEL * b.distance);
                 let distance = V.div_ceil(S::TILE_VECTORS) * b.distance;
-                let count = Count::new::<S, R, WHOLE>(depth);
+                let count = Count::new::<S, R, WHOLE>(b.depth);
                 let step = if count.at_once > 1 && !TRANSPOSED { 1 } else { a.step };
                 loop {
                     // With an address for each row, a step of the tile adds to one register only.

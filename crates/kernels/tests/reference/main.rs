@@ -2,6 +2,7 @@
 
 mod elementwise;
 mod products;
+mod strides;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -1,0 +1,74 @@
+//! A whole product, checked once for all the routes.
+
+use super::matrix::{Matrix, MatrixMut, extent};
+use super::output::Output;
+use crate::level::Available;
+use std::ops::Range;
+
+/// What happens to sums while they are in registers. An empty slice does nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Epilogue<'a> {
+    /// Whether the sums start from what `c` holds. There is then no bias.
+    pub accumulate: bool,
+    /// Added to every row.
+    pub bias: &'a [f32],
+    pub relu: bool,
+    /// Laid out like `c`, which becomes zero wherever this is not positive.
+    pub gate: &'a [f32],
+}
+
+/// Its sizes agree, and each operand has a unit stride. Whoever holds it exclusively may write `c`.
+pub(super) struct Product<'a> {
+    a: Matrix<'a>,
+    b: Matrix<'a>,
+    c: MatrixMut<'a>,
+    epilogue: Epilogue<'a>,
+    /// Read once, since it shapes the route and the blocks, and another thread may change it.
+    pub level: Available,
+}
+
+impl<'a> Product<'a> {
+    #[inline(always)]
+    pub fn new(a: Matrix<'a>, b: Matrix<'a>, c: MatrixMut<'a>, epilogue: Epilogue<'a>) -> Self {
+        let (m, n, Epilogue { accumulate, bias, gate, .. }) = (a.rows(), b.cols(), epilogue);
+        assert!(a.cols() == b.rows() && c.size() == (m, n));
+        assert!(a.has_unit_stride() && b.has_unit_stride());
+        assert!(bias.is_empty() || (bias.len() == n && !accumulate));
+        assert!(gate.is_empty() || Some(gate.len()) == extent(m, n, (c.stride(), 1)));
+        Self { a, b, c, epilogue, level: Available::current() }
+    }
+
+    #[inline(always)]
+    pub fn operands(&self) -> (Matrix<'a>, Matrix<'a>) {
+        (self.a, self.b)
+    }
+
+    /// The rows, the terms and the columns.
+    #[inline(always)]
+    pub fn size(&self) -> (usize, usize, usize) {
+        (self.a.rows(), self.a.cols(), self.b.cols())
+    }
+
+    #[inline(always)]
+    pub fn c(&self) -> &MatrixMut<'a> {
+        &self.c
+    }
+
+    #[inline(always)]
+    pub fn epilogue(&self) -> Epilogue<'a> {
+        self.epilogue
+    }
+
+    /// `c` from row `top` and column `left`, while the terms in `depth` are added to it.
+    #[inline(always)]
+    pub fn output(&self, top: usize, left: usize, depth: &Range<usize>) -> Output {
+        let (Epilogue { accumulate, bias, relu, gate }, stride) = (self.epilogue, self.c.stride());
+        let (c, last) = (self.c.at(top, left), depth.end == self.a.cols());
+        let start = match accumulate || depth.start > 0 {
+            true => Some((c.cast_const(), stride)),
+            false => (!bias.is_empty()).then(|| (bias[left..].as_ptr(), 0)),
+        };
+        let gate = (last && !gate.is_empty()).then(|| gate[top * stride + left..].as_ptr());
+        Output { c, stride, start, relu: last && relu, gate }
+    }
+}
