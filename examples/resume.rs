@@ -4,6 +4,7 @@ use tealight::data::{Loader, toy};
 use tealight::{checkpoint::Resume, mlp::Mlp, optim::Scheduler, prelude::*};
 
 const STEPS: usize = 200;
+const WARMUP: usize = 20;
 
 struct Run {
     net: Mlp,
@@ -17,7 +18,9 @@ impl Run {
         tealight::manual_seed(seed);
         let net = Mlp::new(&[2, 32, 1], nn::Activation::Gelu)?.dropout(0.1)?;
         let mut opt = optim::AdamW::new(net.parameters(), 0.02)?;
-        let schedule = Scheduler::cosine(&mut opt, STEPS, 0.)?;
+        let warmup = Scheduler::linear_warmup(&mut opt, 0.1, WARMUP)?;
+        let cosine = Scheduler::cosine(&mut opt, STEPS - WARMUP, 0.)?;
+        let schedule = warmup.then(WARMUP, cosine, &mut opt)?;
         Ok(Self { net, opt, schedule, loader: Loader::new(x, y, 32)?.shuffle() })
     }
 

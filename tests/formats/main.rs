@@ -40,41 +40,72 @@ fn assert_close(found: &[f32], expected: &[f32]) {
     assert!(found.len() == expected.len() && found.iter().zip(expected).all(close), "{found:?}");
 }
 
-/// The expected outputs are PyTorch's, from the same file.
+/// The expected outputs are PyTorch's, from the same tensors.
 #[test]
-fn weights_v1() -> Result<()> {
-    let net = network(0.)?;
-    net.load(saved("v1/weights"))?;
-    assert_close(&outputs(&net)?, &[0.451789, 0.396948, 0.32983, 0.252465]);
+fn weights() -> Result<()> {
+    for version in ["v1", "v2"] {
+        let net = network(0.)?;
+        net.load(saved(&format!("{version}/weights")))?;
+        assert_close(&outputs(&net)?, &[0.451789, 0.396948, 0.32983, 0.252465]);
+    }
     Ok(())
 }
 
 /// The expected outputs are PyTorch's, after one more step from the same state.
 #[test]
-fn optimizer_v1() -> Result<()> {
-    let net = network(0.)?;
-    net.load(saved("v1/weights"))?;
-    let mut opt = optim::Adam::new(net.parameters(), 1.)?;
-    opt.load(saved("v1/optimizer"))?;
-    step(&net, points(4)?, &mut opt)?;
-    assert_close(&outputs(&net)?, &[0.533734, 0.477446, 0.406637, 0.323409]);
+fn optimizer() -> Result<()> {
+    for version in ["v1", "v2"] {
+        let net = network(0.)?;
+        net.load(saved(&format!("{version}/weights")))?;
+        let mut opt = optim::Adam::new(net.parameters(), 1.)?;
+        opt.load(saved(&format!("{version}/optimizer")))?;
+        step(&net, points(4)?, &mut opt)?;
+        assert_close(&outputs(&net)?, &[0.533734, 0.477446, 0.406637, 0.323409]);
+    }
     Ok(())
 }
 
-/// The file is from step 7. The expected outputs are those of the same run, unbroken, at step 20.
-#[test]
-fn resume_v1() -> Result<()> {
+/// The outputs at step 20 of a run that was saved at step 7. `share` is the schedule's formula.
+fn resumed(
+    name: &str,
+    schedule: impl Fn(&mut optim::Adam) -> Result<Scheduler>,
+    share: impl Fn(f64) -> f64,
+) -> Result<Vec<f32>> {
     let (net, (x, y)) = (network(0.25)?, points(20)?);
     let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
-    let mut schedule = Scheduler::cosine(&mut opt, 20, 0.)?;
+    let mut schedule = schedule(&mut opt)?;
     let mut loader = Loader::new(&x, &y, 4)?.shuffle();
-    let path = saved("v1/resume");
-    Resume::new(&net, &mut opt).scheduler(&mut schedule).loader(&mut loader).load(path)?;
-    for _ in 7..20 {
+    Resume::new(&net, &mut opt).scheduler(&mut schedule).loader(&mut loader).load(saved(name))?;
+    for t in 7..20 {
+        assert!((opt.lr() - 0.05 * share(t.into())).abs() < 1e-15, "{} at step {t}", opt.lr());
         step(&net, loader.next_batch()?, &mut opt)?;
         schedule.step(&mut opt)?;
     }
-    assert_close(&outputs(&net)?, &[0.49847, 0.582058, 0.522646, 0.274233]);
+    outputs(&net)
+}
+
+fn half_cosine(progress: f64) -> f64 {
+    (1. + (std::f64::consts::PI * progress).cos()) / 2.
+}
+
+/// The expected outputs, here and in version 2, are those of the same run, unbroken.
+#[test]
+fn resume_v1() -> Result<()> {
+    let found = resumed("v1/resume", |o| Scheduler::cosine(o, 20, 0.), |t| half_cosine(t / 20.))?;
+    assert_close(&found, &[0.49847, 0.582058, 0.522646, 0.274233]);
+    Ok(())
+}
+
+#[test]
+fn resume_v2() -> Result<()> {
+    let schedule = |opt: &mut optim::Adam| {
+        Scheduler::linear_warmup(opt, 0.1, 10)?.then(10, Scheduler::cosine(opt, 10, 0.)?, opt)
+    };
+    let share = |t| if t < 10. { 0.1 + 0.09 * t } else { half_cosine(t / 10. - 1.) };
+    assert_close(
+        &resumed("v2/resume", schedule, share)?,
+        &[0.777274, 0.749013, 0.620996, 0.337201],
+    );
     Ok(())
 }
 

@@ -34,6 +34,34 @@ fn each_epoch_has_every_row_once_in_a_new_seeded_order() -> Result<()> {
 }
 
 #[test]
+fn the_epoch_after_an_abandoned_one_is_whole() -> Result<()> {
+    let rows = counting(100)?;
+    let new = || {
+        manual_seed(0);
+        Loader::new(&rows, &rows, 32).map(Loader::shuffle)
+    };
+    let epoch = |loader: &mut Loader| -> Vec<_> {
+        loader.batches().flat_map(|batch| numbers(&batch.unwrap().0)).collect()
+    };
+    let mut unbroken = new()?;
+    let [first, second] = [(); 2].map(|()| epoch(&mut unbroken));
+    assert_eq!(sorted(second.clone()), numbers(&rows));
+    // All four batches, taken without asking for a fifth, must not cost another epoch.
+    for taken in 1..=4 {
+        let mut loader = new()?;
+        assert_eq!(loader.batches().take(taken).count(), taken);
+        assert_eq!(loader.epoch(), 1);
+        assert_eq!(numbers(&loader.clone().next_batch()?.0), second[..32]);
+        assert_eq!((epoch(&mut loader), loader.epoch()), (second.clone(), 2));
+    }
+    let mut loader = new()?;
+    loader.next_batch()?;
+    drop(loader.batches());
+    assert_eq!(epoch(&mut loader), first[32..]);
+    Ok(())
+}
+
+#[test]
 fn a_stratified_split_holds_out_a_share_of_each_class() -> Result<()> {
     manual_seed(0);
     let labels = [vec![0u32; 80], vec![1; 20], vec![2]].concat();

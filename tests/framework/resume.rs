@@ -1,4 +1,4 @@
-use crate::{fails, weights};
+use crate::{fails, numbers, weights};
 use std::path::PathBuf;
 use tealight::data::{Loader, toy};
 use tealight::{checkpoint::Resume, manual_seed, optim::Scheduler, prelude::*};
@@ -74,5 +74,74 @@ fn another_runs_file_changes_nothing() -> Result<()> {
     fails(Resume::new(&run.net, &mut run.opt).load(&file), &["scheduler"]);
     fails(run.net.load(&file), &["resume file"]);
     assert_eq!((weights(&run.net), run.opt.lr()), before);
+    Ok(())
+}
+
+#[test]
+fn joined_schedules_resume_at_any_step_with_the_same_bits() -> Result<()> {
+    let net = nn::Linear::new(1, 1)?;
+    let new = |milestone| -> Result<_> {
+        let mut opt = optim::Sgd::new(net.parameters(), 0.1)?;
+        let schedule = Scheduler::linear_warmup(&mut opt, 0.01, 5)?
+            .then(milestone, Scheduler::cosine(&mut opt, 15, 1e-3)?, &mut opt)?
+            .chain(Scheduler::on_plateau(&mut opt, 0.5, 2)?);
+        Ok((opt, schedule))
+    };
+    let (mut opt, mut schedule) = new(5)?;
+    let (mut files, mut rates) = (Vec::new(), Vec::new());
+    for _ in 0..20 {
+        files.push(Resume::new(&net, &mut opt).scheduler(&mut schedule).to_bytes()?);
+        schedule.step_on(&mut opt, 1.)?;
+        rates.push(opt.lr());
+    }
+    for (stop, file) in files.iter().enumerate() {
+        let (mut opt, mut schedule) = new(5)?;
+        Resume::new(&net, &mut opt).scheduler(&mut schedule).load_bytes(file)?;
+        for &rate in &rates[stop..] {
+            schedule.step_on(&mut opt, 1.)?;
+            assert_eq!(opt.lr(), rate);
+        }
+    }
+    let (mut opt, mut other) = new(6)?;
+    fails(Resume::new(&net, &mut opt).scheduler(&mut other).load_bytes(&files[0]), &["same one"]);
+    fails(other.step(&mut opt), &["step_on"]);
+    fails(other.then(9, schedule, &mut opt), &["already taken steps"]);
+    fails(new(0), &["milestone is 0"]);
+    Ok(())
+}
+
+#[test]
+fn a_warm_up_can_start_from_zero_and_bad_rates_change_nothing() -> Result<()> {
+    let mut opt = optim::Sgd::new(nn::Linear::new(1, 1)?.parameters(), 8.)?;
+    let mut schedule = Scheduler::linear_warmup(&mut opt, 0., 4)?;
+    for expected in [0., 2., 4., 6., 8., 8.] {
+        assert_eq!(opt.lr(), expected);
+        schedule.step(&mut opt)?;
+    }
+    fails(opt.set_group_lr(1, 0.1), &["no group 1"]);
+    fails(opt.set_group_lr(0, f64::NAN), &["NaN"]);
+    fails(opt.scale_lr(-1.), &["-1"]);
+    fails(opt.scale_lr(1e38), &["learning rate"]);
+    assert_eq!(opt.lrs(), [8.]);
+    Ok(())
+}
+
+#[test]
+fn a_save_in_the_middle_of_batches_keeps_the_rest_of_the_epoch() -> Result<()> {
+    let rest = |run: &mut Run| -> Vec<_> {
+        run.loader.batches().map(|batch| numbers(&batch.unwrap().0)).collect()
+    };
+    let (mut unbroken, mut stopped) = (Run::new(1, 16)?, Run::new(1, 16)?);
+    let (first, second) = (rest(&mut unbroken), rest(&mut unbroken));
+    assert_eq!(stopped.loader.batches().take(2).count(), 2);
+    let file = stopped.state().to_bytes()?;
+
+    let mut resumed = Run::new(99, 16)?;
+    resumed.loader.batches().next();
+    resumed.state().load_bytes(&file)?;
+    for run in [&mut stopped, &mut resumed] {
+        assert_eq!(rest(run), first[2..]);
+        assert_eq!(rest(run), second);
+    }
     Ok(())
 }

@@ -179,6 +179,52 @@ def training():
     run("on_plateau", sgd, partial(schedules.ReduceLROnPlateau, factor=0.7, patience=12))
 
 
+def rates():
+    """Two groups' learning rates at each step, under schedules that meet other changes."""
+
+    def run(case, make, by_hand=False):
+        opt = optim.SGD([{"params": [randn(1)]}, {"params": [randn(1)], "lr": 0.02}], 0.1)
+        made, seen = make(opt), []
+        for step in range(40):
+            seen.append([group["lr"] for group in opt.param_groups])
+            opt.step()
+            if by_hand and step == 3:
+                for group in opt.param_groups:
+                    group["lr"] *= 0.5
+            if by_hand and step == 7:
+                opt.param_groups[1]["lr"] = 0.3
+            if by_hand and step == 12:
+                for group in opt.param_groups:
+                    group["lr"] = 0.04
+            for schedule in made:
+                if isinstance(schedule, schedules.ReduceLROnPlateau):
+                    schedule.step(1 + min(step, 10))
+                else:
+                    schedule.step()
+        record("rates", **{case: tensor(seen, dtype=torch.float64)})
+
+    warmup = partial(schedules.LinearLR, start_factor=0.01, total_iters=10)
+    cosine = partial(schedules.CosineAnnealingLR, T_max=25, eta_min=1e-4)
+    decay = partial(schedules.StepLR, step_size=4, gamma=0.5)
+    cycle = partial(schedules.OneCycleLR, max_lr=0.5, total_steps=40)
+
+    def chain(*parts):
+        return lambda opt: [schedules.ChainedScheduler([part(opt) for part in parts])]
+
+    def then(milestones, *parts):
+        return lambda opt: [schedules.SequentialLR(opt, [part(opt) for part in parts], milestones)]
+
+    run("side_by_side", lambda opt: [warmup(opt), cosine(opt)])
+    run("by_hand", lambda opt: [warmup(opt), cosine(opt)], by_hand=True)
+    run("chain", chain(decay, cosine, warmup))
+    run("then", then([10], warmup, cosine))
+    run("then_twice", then([6, 20], cosine, warmup, decay))
+    run("then_cycle", then([10], warmup, cycle))
+    run("then_in_chain", lambda opt: [*then([15], warmup, cosine)(opt), decay(opt)])
+    # PyTorch's margin has the wrong sign below zero, so this maximises the metric's negative.
+    run("negative_plateau", lambda opt: [schedules.ReduceLROnPlateau(opt, "max", 0.5, 3)])
+
+
 def perceptrons():
     """scikit-learn's weights, from a start at which no z is zero."""
     x, start = randn(60, 7).double(), randn(7).double()
@@ -192,7 +238,8 @@ def perceptrons():
         record("perceptron", **{name: tensor(np.append(model.coef_, model.intercept_)).float()})
 
 
-for group in [activations, on_classes, on_targets, layers, initialisers, training, perceptrons]:
+groups = [activations, on_classes, on_targets, layers, initialisers, training, rates, perceptrons]
+for group in groups:
     torch.manual_seed(0)
     group()
 path = sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("fixtures.safetensors")

@@ -130,6 +130,52 @@ fn schedules_and_groups() -> Result<()> {
     scheduled("groups", groups, |opt| Scheduler::cosine(opt, STEPS, 0.))
 }
 
+/// Two groups' rates at each of 40 steps.
+fn rates(case: &str, make: impl Fn(&mut Sgd) -> Result<Vec<Scheduler>>) -> Result<()> {
+    let group = |lr| Sgd::new(nn::Linear::new(1, 1)?.parameters(), lr);
+    let mut opt = group(0.1)?.group(group(0.02)?)?;
+    let (mut made, mut seen) = (make(&mut opt)?, Vec::new());
+    for step in 0..40 {
+        seen.extend([opt.group_lr(0)?, opt.group_lr(1)?]);
+        match (case, step) {
+            ("by_hand", 3) => opt.scale_lr(0.5)?,
+            ("by_hand", 7) => opt.set_group_lr(1, 0.3)?,
+            ("by_hand", 12) => opt.set_lr(0.04)?,
+            _ => {}
+        }
+        let metric = -f64::from(1 + step.min(10));
+        made.iter_mut().try_for_each(|schedule| schedule.step_on(&mut opt, metric))?;
+    }
+    let seen = Tensor::from_vec(seen, (40, 2), &Device::Cpu)?;
+    assert_within(case, &seen, &recorded(&format!("rates/{case}"), DType::F64), 1e-9, 0.);
+    Ok(())
+}
+
+#[test]
+fn schedules_compose_with_each_other_and_with_changes_by_hand() -> Result<()> {
+    let warmup = |opt: &mut Sgd| Scheduler::linear_warmup(opt, 0.01, 10);
+    let cosine = |opt: &mut Sgd| Scheduler::cosine(opt, 25, 1e-4);
+    let decay = |opt: &mut Sgd| Scheduler::step_decay(opt, 4, 0.5);
+    let cycle = |opt: &mut Sgd| Scheduler::one_cycle(opt, 0.5, 40);
+    rates("side_by_side", |o| Ok(vec![warmup(o)?, cosine(o)?]))?;
+    rates("by_hand", |o| Ok(vec![warmup(o)?, cosine(o)?]))?;
+    rates("chain", |o| Ok(vec![decay(o)?.chain(cosine(o)?).chain(warmup(o)?)]))?;
+    rates("then", |o| Ok(vec![warmup(o)?.then(10, cosine(o)?, o)?]))?;
+    rates("then_twice", |o| {
+        Ok(vec![cosine(o)?.then(6, warmup(o)?, o)?.then(20, decay(o)?, o)?])
+    })?;
+    rates("then_twice", |o| {
+        Ok(vec![cosine(o)?.then(6, warmup(o)?.then(14, decay(o)?, o)?, o)?])
+    })?;
+    rates("then_cycle", |o| Ok(vec![warmup(o)?.then(10, cycle(o)?, o)?]))?;
+    rates("then_in_chain", |o| Ok(vec![warmup(o)?.then(15, cosine(o)?, o)?.chain(decay(o)?)]))
+}
+
+#[test]
+fn a_plateau_below_zero_cuts_the_rate() -> Result<()> {
+    rates("negative_plateau", |opt| Ok(vec![Scheduler::on_plateau(opt, 0.5, 3)?]))
+}
+
 #[test]
 fn clipping_and_accumulating() -> Result<()> {
     for case in ["clip_norm", "clip_value", "accumulate"] {

@@ -1,49 +1,48 @@
 //! The container of every file that tealight saves: safetensors, with one entry of metadata.
 
 use super::atomic::write_atomically;
-use crate::internal::{bail, check, ensure, error, printable};
+use super::dtypes;
+use super::stamp::{KEY, Stamp};
+use crate::internal::{bail, ensure, error, printable};
 use crate::module::state;
-use crate::{DType, Device, Result, StateDict, Tensor};
-use safetensors::{Dtype, SafeTensors, tensor::TensorView};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use crate::{Result, StateDict};
+use safetensors::SafeTensors;
+use serde::{Serialize, de::DeserializeOwned};
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-const VERSION: u64 = 1;
-/// One key holds everything, because safetensors writes several in an order that varies.
-pub(super) const KEY: &str = "tealight";
 /// The longest header, metadata included: 32 MiB.
 const MAX_HEADER: u64 = 32 << 20;
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Stamp<D = serde::de::IgnoredAny> {
-    pub format_version: u64,
-    pub kind: String,
-    details: D,
-}
 
 /// A file's tensors and tealight's metadata, read and checked.
 pub struct Checkpoint {
     /// The tensors, on the CPU.
     pub tensors: StateDict,
     /// Absent from a file that PyTorch wrote.
-    stamp: Option<String>,
+    stamp: Option<Stamp>,
 }
 
 impl Checkpoint {
-    /// Saves `tensors` as a file of this `kind`. The same arguments give the same bytes.
+    /// Saves `tensors` as a file of this `kind`.
     pub fn write(
         path: &Path,
         kind: &str,
         tensors: &StateDict,
         details: &impl Serialize,
     ) -> Result<()> {
-        let stamp = Stamp { format_version: VERSION, kind: kind.into(), details };
-        let stamp = serde_json::to_string(&stamp).map_err(crate::Error::wrap)?;
-        let bytes = safetensors::serialize(tensors, Some([(KEY.into(), stamp)].into()))?;
+        let bytes = Self::to_bytes(kind, tensors, details);
+        write_atomically(path, &bytes.map_err(|cause| error!("cannot write {path:?}: {cause}"))?)
+    }
+
+    /// A file of this `kind`, in memory. The same arguments give the same bytes.
+    pub fn to_bytes(kind: &str, tensors: &StateDict, details: &impl Serialize) -> Result<Vec<u8>> {
+        let views = tensors.iter().map(|(name, t)| Ok((name.as_str(), dtypes::to_view(name, t)?)));
+        let views = views.collect::<Result<BTreeMap<_, _>>>()?;
+        let stamp = Stamp::text(kind, details, &views).map_err(crate::Error::wrap)?;
+        let bytes = safetensors::serialize(views, Some([(KEY.into(), stamp)].into()))?;
         // Never write what could not be read back.
-        header_len(&bytes).map_err(|cause| error!("cannot write {path:?}: {cause}"))?;
-        write_atomically(path, &bytes)
+        header_len(&bytes).map(|()| bytes)
     }
 
     /// Reads the file and hands it to `load`. Any error names the path.
@@ -52,34 +51,42 @@ impl Checkpoint {
         loaded.map_err(|cause| error!("cannot load {path:?}: {cause}"))
     }
 
+    /// [`open`](Self::open), for a file that is in memory.
+    pub fn from_bytes<T>(bytes: &[u8], load: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+        let loaded = header_len(bytes).and_then(|()| Self::parse(bytes)).and_then(load);
+        loaded.map_err(|cause| error!("cannot load a file of {} bytes: {cause}", bytes.len()))
+    }
+
     fn parse(bytes: &[u8]) -> Result<Self> {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
-        let stamp = header.metadata().as_ref().and_then(|entries| entries.get(KEY)).cloned();
+        let text = header.metadata().as_ref().and_then(|entries| entries.get(KEY));
+        let stamp = text.map(|text| Stamp::parse(text)).transpose().map_err(damaged)?;
         let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
-        let tensors = file.iter().map(|(name, view)| Ok((name.to_owned(), tensor(name, &view)?)));
+        stamp.iter().try_for_each(|stamp| stamp.verify(&file))?;
+        let tensors =
+            file.iter().map(|(name, view)| Ok((name.to_owned(), dtypes::from_view(name, &view)?)));
         Ok(Self { tensors: tensors.collect::<Result<_>>()?, stamp })
+    }
+
+    /// The format version, which is one that we read. A file of plain tensors has none.
+    pub fn version(&self) -> Option<u64> {
+        self.stamp.as_ref().map(|stamp| stamp.format_version)
     }
 
     /// The metadata of a file that must be of this `kind`.
     pub fn details<D: DeserializeOwned>(&self, kind: &str) -> Result<D> {
-        let Some(text) = &self.stamp else {
-            bail!("it is a file of plain tensors, not a tealight {kind} file")
+        let Some(stamp) = &self.stamp else {
+            bail!(
+                "it is a file of plain tensors, not a tealight {kind} file; if another tool rewrote it, have that keep the metadata"
+            )
         };
-        let Stamp { format_version, kind: found, .. }: Stamp =
-            serde_json::from_str(text).map_err(damaged)?;
-        ensure!(
-            (1..=VERSION).contains(&format_version),
-            "it has format version {format_version}, and this tealight reads 1 to {VERSION}; upgrade tealight"
-        );
-        ensure!(found == kind, "it is a tealight {} file, not a {kind} file", printable(&found));
-        Ok(serde_json::from_str::<Stamp<D>>(text).map_err(damaged)?.details)
+        stamp.expect(kind)?;
+        stamp.details().map_err(damaged)
     }
 
     /// The tensors of a file of weights, tealight's or anyone's.
     pub(crate) fn weights(&self) -> Result<&StateDict> {
-        if self.stamp.is_some() {
-            self.details::<serde::de::IgnoredAny>(state::KIND)?;
-        }
+        self.stamp.iter().try_for_each(|stamp| stamp.expect(state::KIND))?;
         Ok(&self.tensors)
     }
 
@@ -117,20 +124,4 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> crate::Error {
         "it is cut short, damaged or not a safetensors file ({}); save or copy it again",
         printable(&cause.to_string())
     )
-}
-
-fn tensor(name: &str, view: &TensorView) -> Result<Tensor> {
-    check::size(view.shape())?;
-    let dtype = match view.dtype() {
-        Dtype::BOOL | Dtype::U8 => DType::U8,
-        Dtype::U32
-        | Dtype::I32
-        | Dtype::I64
-        | Dtype::F16
-        | Dtype::BF16
-        | Dtype::F32
-        | Dtype::F64 => view.dtype().try_into()?,
-        other => bail!("{name:?} is {other}, which tealight does not read; convert it to F32"),
-    };
-    Tensor::from_raw_buffer(view.data(), dtype, view.shape(), &Device::Cpu)
 }

@@ -1,12 +1,15 @@
 //! Describing a safetensors file.
 
-use super::file::{self, KEY, Stamp};
+use super::file;
+use super::stamp::{KEY, Stamp};
 use crate::Result;
 use crate::internal::{error, printable};
+use safetensors::SafeTensors;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Describes any safetensors file, to print: what kind it is, its metadata and its tensors.
+/// Describes any safetensors file, to print: what kind it is, its metadata and its tensors,
+/// and whether they match its checksum.
 pub fn inspect(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
     file::read(path)
@@ -15,15 +18,18 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<String> {
 }
 
 fn describe(bytes: &[u8]) -> Result<String> {
-    let (_, header) = safetensors::SafeTensors::read_metadata(bytes).map_err(file::damaged)?;
+    let (_, header) = SafeTensors::read_metadata(bytes).map_err(file::damaged)?;
+    let file = SafeTensors::deserialize(bytes).map_err(file::damaged)?;
     let mut lines = Vec::new();
     for (key, value) in header.metadata().iter().flatten().collect::<BTreeMap<_, _>>() {
-        lines.push(match serde_json::from_str::<Stamp>(value) {
+        match Stamp::parse(value) {
             Ok(stamp) if key == KEY => {
-                format!("tealight {} file, format version {}", stamp.kind, stamp.format_version)
+                let (kind, version) = (&stamp.kind, stamp.format_version);
+                lines.push(format!("tealight {kind} file, format version {version}"));
+                lines.extend(stamp.verify(&file).err().map(|fault| format!("warning: {fault}")));
             }
-            _ => format!("{key}: {value}"),
-        });
+            _ => lines.push(format!("{key}: {value}")),
+        }
     }
     let tensors: BTreeMap<_, _> = header.tensors().into_iter().collect();
     let width = tensors.keys().map(String::len).max().unwrap_or(0).min(60);

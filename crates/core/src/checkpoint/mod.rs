@@ -1,11 +1,15 @@
-//! Files: resuming a run, and looking inside any safetensors file.
+//! Files: resuming a run, loose tensors, and looking inside any safetensors file.
 //!
-//! Weights alone are saved by [`Module::save`](crate::Module::save).
+//! A module's weights are saved by [`Module::save`](crate::Module::save).
 
 pub(crate) mod atomic;
+mod dtypes;
 pub(crate) mod file;
 mod inspect;
+mod loose;
 mod resume;
+mod stamp;
 
 pub use inspect::inspect;
+pub use loose::{load_tensors, save_tensors, tensors_from_bytes, tensors_to_bytes};
 pub use resume::Resume;

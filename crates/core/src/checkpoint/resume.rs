@@ -3,7 +3,7 @@
 use crate::data::{Loader, Position};
 use crate::internal::{Checkpoint, bail, with_rng};
 use crate::module::state::Plan;
-use crate::optim::{Optimizer, Scheduler, store};
+use crate::optim::{Optimizer, Scheduler, stage::Stage, store};
 use crate::{Module, Result, StateDict};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -37,12 +37,23 @@ pub struct Resume<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Details {
+struct Details<S = Vec<Stage>> {
     optimizer: store::Saved,
-    scheduler: Option<crate::optim::schedule::State>,
+    scheduler: Option<S>,
     loader: Option<Position>,
     /// ChaCha8's key, and how many words it has given.
     random: ([u8; 32], u64),
+}
+
+impl Details {
+    fn of(file: &Checkpoint) -> Result<Self> {
+        if file.version() != Some(1) {
+            return file.details(KIND);
+        }
+        // Version 1 has one stage, and no list around it.
+        let Details::<Stage> { optimizer, scheduler, loader, random } = file.details(KIND)?;
+        Ok(Self { optimizer, scheduler: scheduler.map(|stage| vec![stage]), loader, random })
+    }
 }
 
 impl<'a> Resume<'a> {
@@ -51,7 +62,7 @@ impl<'a> Resume<'a> {
         Self { module, optimizer, scheduler: None, loader: None }
     }
 
-    /// Includes the learning-rate schedule.
+    /// Includes the learning-rate schedule. Join several with [`Scheduler::chain`] or [`Scheduler::then`].
     pub fn scheduler(self, scheduler: &'a mut Scheduler) -> Self {
         Self { scheduler: Some(scheduler), ..self }
     }
@@ -63,6 +74,27 @@ impl<'a> Resume<'a> {
 
     /// Writes the file, atomically.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
+        let (tensors, details) = self.export()?;
+        Checkpoint::write(path.as_ref(), KIND, &tensors, &details)
+    }
+
+    /// Restores everything or, on an error, nothing.
+    pub fn load(self, path: impl AsRef<Path>) -> Result<()> {
+        Checkpoint::open(path.as_ref(), |file| self.import(file))
+    }
+
+    /// The bytes of the file that [`save`](Self::save) writes, for where there is no file system.
+    pub fn to_bytes(self) -> Result<Vec<u8>> {
+        let (tensors, details) = self.export()?;
+        Checkpoint::to_bytes(KIND, &tensors, &details)
+    }
+
+    /// [`load`](Self::load), from a file's bytes.
+    pub fn load_bytes(self, bytes: &[u8]) -> Result<()> {
+        Checkpoint::from_bytes(bytes, |file| self.import(file))
+    }
+
+    fn export(self) -> Result<(StateDict, Details)> {
         let (optimizer, state) = store::export(self.optimizer.engine())?;
         let mut tensors = StateDict::new();
         for (prefix, part) in [("model", self.module.state_dict()?), ("optimizer", state)] {
@@ -72,37 +104,30 @@ impl<'a> Resume<'a> {
         }
         let details = Details {
             optimizer,
-            scheduler: self.scheduler.map(|scheduler| scheduler.state.clone()),
-            loader: self.loader.map(|loader| loader.position()),
+            scheduler: self.scheduler.map(|scheduler| scheduler.stages.clone()),
+            loader: self.loader.map(Loader::pause),
             random: with_rng(|rng| (rng.get_seed(), rng.get_word_pos() as u64)),
         };
-        Checkpoint::write(path.as_ref(), KIND, &tensors, &details)
+        Ok((tensors, details))
     }
 
-    /// Restores everything or, on an error, nothing.
-    pub fn load(self, path: impl AsRef<Path>) -> Result<()> {
-        Checkpoint::open(path.as_ref(), |mut file| {
-            let details: Details = file.details(KIND)?;
-            let weights = Plan::new(self.module, &file.take("model."))?.strict()?;
-            let scheduler = pair("scheduler", self.scheduler, details.scheduler)?;
-            let loader = pair("loader", self.loader, details.loader)?;
-            scheduler.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
-            loader.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
-            // The last step that can refuse the file, and itself all or nothing.
-            store::import(
-                self.optimizer.engine_mut(),
-                details.optimizer,
-                &file.take("optimizer."),
-            )?;
+    fn import(self, mut file: Checkpoint) -> Result<()> {
+        let details = Details::of(&file)?;
+        let weights = Plan::new(self.module, &file.take("model."))?.strict()?;
+        let scheduler = pair("scheduler", self.scheduler, details.scheduler)?;
+        let loader = pair("loader", self.loader, details.loader)?;
+        scheduler.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
+        loader.iter().try_for_each(|(own, saved)| own.accepts(saved))?;
+        // The last step that can refuse the file, and itself all or nothing.
+        store::import(self.optimizer.engine_mut(), details.optimizer, &file.take("optimizer."))?;
 
-            scheduler.into_iter().for_each(|(own, saved)| own.state = saved);
-            loader.into_iter().for_each(|(own, saved)| own.seek(saved));
-            with_rng(|rng| {
-                *rng = ChaCha8Rng::from_seed(details.random.0);
-                rng.set_word_pos(details.random.1.into());
-            });
-            weights.commit()
-        })
+        scheduler.into_iter().for_each(|(own, saved)| own.stages = saved);
+        loader.into_iter().for_each(|(own, saved)| own.seek(saved));
+        with_rng(|rng| {
+            *rng = ChaCha8Rng::from_seed(details.random.0);
+            rng.set_word_pos(details.random.1.into());
+        });
+        weights.commit()
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Loader {
     at: Position,
     /// This epoch's order, if it is shuffled.
     order: Option<Vec<u32>>,
+    /// A loop over `batches` has stopped in the middle of this epoch.
+    abandoned: bool,
 }
 
 /// All that is needed to carry on, since an epoch's order follows from the seed and its number.
@@ -59,12 +61,13 @@ impl Loader {
             epoch: 0,
             batch: 0,
         };
-        Ok(Self { x: x.contiguous()?, y: y.contiguous()?, at, order: None })
+        Ok(Self { x: x.contiguous()?, y: y.contiguous()?, at, order: None, abandoned: false })
     }
 
     /// Gives each epoch a new random order.
     #[must_use]
     pub fn shuffle(mut self) -> Self {
+        self.leave_abandoned_epoch();
         self.seek(Position { seed: Some(with_rng(RngCore::next_u64)), ..self.at });
         self
     }
@@ -77,9 +80,9 @@ impl Loader {
         self
     }
 
-    /// How many epochs are over.
+    /// How many epochs are over, finished or abandoned.
     pub fn epoch(&self) -> usize {
-        self.at.epoch
+        self.at.epoch.saturating_add(self.abandoned.into())
     }
 
     /// How many batches an epoch has.
@@ -89,7 +92,8 @@ impl Loader {
 
     /// The next batch. After an epoch's last, the next epoch begins.
     pub fn next_batch(&mut self) -> Result<(Tensor, Tensor)> {
-        let Position { rows, batch_size, epoch, batch, .. } = self.at;
+        self.leave_abandoned_epoch();
+        let Position { rows, batch_size, batch, .. } = self.at;
         let start = batch * batch_size;
         let len = batch_size.min(rows - start);
         let pair = match &self.order {
@@ -98,17 +102,49 @@ impl Loader {
         };
         self.at.batch += 1;
         if self.at.batch == self.at.batches() {
-            self.seek(Position { epoch: epoch.saturating_add(1), batch: 0, ..self.at });
+            self.next_epoch();
         }
         Ok(pair)
     }
 
-    /// The batches that are left in this epoch.
+    /// An epoch's batches: all of them, or the rest after [`next_batch`](Self::next_batch) or a load.
+    ///
+    /// A loop that stops early abandons its epoch, and the next begins a new one, whole. Saving the
+    /// loader with [`Resume`](crate::checkpoint::Resume) makes that stop a pause: the run that
+    /// saved and the run that loads both go on from there.
+    ///
+    /// ```
+    /// # use tealight_core::{data::Loader, randn};
+    /// let mut loader = Loader::new(&randn((10, 3))?, &randn((10, 1))?, 4)?;
+    /// let _peek = loader.batches().next();
+    /// assert_eq!(loader.batches().count(), 3);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
     pub fn batches(&mut self) -> impl Iterator<Item = Result<(Tensor, Tensor)>> {
-        (self.at.batch..self.at.batches()).map(|_| self.next_batch())
+        self.leave_abandoned_epoch();
+        (self.at.batch..self.at.batches()).map(|_| {
+            self.abandoned = false;
+            let batch = self.next_batch();
+            // So it stands if the caller never comes back for another.
+            self.abandoned = self.at.batch > 0;
+            batch
+        })
     }
 
-    pub(crate) fn position(&self) -> Position {
+    fn leave_abandoned_epoch(&mut self) {
+        if self.abandoned {
+            self.next_epoch();
+        }
+    }
+
+    fn next_epoch(&mut self) {
+        self.seek(Position { epoch: self.at.epoch.saturating_add(1), batch: 0, ..self.at });
+    }
+
+    /// The place to save. Leaving the loop is the only way to save in the middle of `batches`,
+    /// so that does not cost the rest of the epoch.
+    pub(crate) fn pause(&mut self) -> Position {
+        self.abandoned = false;
         self.at
     }
 
@@ -135,7 +171,7 @@ impl Loader {
     }
 
     pub(crate) fn seek(&mut self, to: Position) {
-        self.at = to;
+        (self.at, self.abandoned) = (to, false);
         self.order = to.seed.map(|seed| {
             let mut rng = ChaCha8Rng::seed_from_u64(seed);
             rng.set_stream(to.epoch as u64);

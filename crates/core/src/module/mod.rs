@@ -94,6 +94,25 @@ pub trait Module: Send + Sync {
         })
     }
 
+    /// The bytes of the file that [`save`](Self::save) writes, for where there is no file system.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn};
+    /// let bytes = nn::Linear::new(2, 1)?.to_bytes()?;
+    /// nn::Linear::new(2, 1)?.load_bytes(&bytes)?;
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        Checkpoint::to_bytes(state::KIND, &self.state_dict()?, &())
+    }
+
+    /// [`load`](Self::load), from a file's bytes.
+    fn load_bytes(&self, bytes: &[u8]) -> Result<()> {
+        Checkpoint::from_bytes(bytes, |file| {
+            state::Plan::new(self, file.weights()?)?.strict()?.commit()
+        })
+    }
+
     /// Loads the keys that fit, by name and shape, and returns the others.
     fn load_partial(&self, path: impl AsRef<Path>) -> Result<Skipped>
     where

@@ -12,13 +12,15 @@
 //! ```
 
 mod adam;
+mod curve;
 pub(crate) mod engine;
 mod gradients;
 mod rmsprop;
 mod rule;
-pub(crate) mod schedule;
+mod schedule;
 mod sgd;
 pub(crate) mod slot;
+pub(crate) mod stage;
 pub(crate) mod store;
 
 pub use adam::{Adam, AdamRule, AdamW};
@@ -28,10 +30,11 @@ pub use rule::{Rule, Step};
 pub use schedule::Scheduler;
 pub use sgd::{Sgd, SgdRule};
 
-use crate::internal::{Checkpoint, check};
+use crate::internal::{Checkpoint, check, error};
 use crate::{Parameter, Result};
 use candle_core::backprop::GradStore;
 use engine::Engine;
+use schedule::Origin;
 use slot::Gradient;
 use std::{any::Any, marker::PhantomData, path::Path};
 
@@ -42,6 +45,9 @@ pub trait Optimizer: Send + Sync {
 
     #[doc(hidden)]
     fn engine_mut(&mut self) -> &mut Engine;
+
+    #[doc(hidden)]
+    fn origin(&mut self) -> &mut Origin;
 
     /// Updates each parameter that is not frozen. Fails, changing nothing, if one has no gradient.
     ///
@@ -63,6 +69,43 @@ pub trait Optimizer: Send + Sync {
         Ok(())
     }
 
+    /// Each group's learning rate, in the order that the groups were added.
+    fn lrs(&self) -> Vec<f64> {
+        self.engine().groups.iter().map(|group| group.lr).collect()
+    }
+
+    /// The learning rate of one group, counted from 0.
+    fn group_lr(&self, group: usize) -> Result<f64> {
+        let groups = &self.engine().groups;
+        groups.get(group).map(|group| group.lr).ok_or_else(|| {
+            error!("there is no group {group}; this optimizer's are 0 to {}", groups.len() - 1)
+        })
+    }
+
+    /// Gives one group this learning rate.
+    fn set_group_lr(&mut self, group: usize, lr: f64) -> Result<()> {
+        self.group_lr(group)?;
+        let mut lrs = self.lrs();
+        lrs[group] = lr;
+        set_lrs(self.engine_mut(), &lrs)
+    }
+
+    /// Multiplies every group's learning rate by `factor`.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn, optim::{Optimizer, Sgd}};
+    /// # let (body, head) = (nn::Linear::new(4, 4)?, nn::Linear::new(4, 1)?);
+    /// let mut opt = Sgd::new(body.parameters(), 0.1)?.group(Sgd::new(head.parameters(), 1.)?)?;
+    /// opt.scale_lr(0.5)?;
+    /// assert_eq!(opt.lrs(), [0.05, 0.5]);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    fn scale_lr(&mut self, factor: f64) -> Result<()> {
+        check::non_negative("the learning rate's factor", factor)?;
+        let lrs: Vec<_> = self.lrs().iter().map(|lr| lr * factor).collect();
+        set_lrs(self.engine_mut(), &lrs)
+    }
+
     /// Saves the state, learning rates and settings, atomically.
     fn save(&self, path: impl AsRef<Path>) -> Result<()>
     where
@@ -81,6 +124,26 @@ pub trait Optimizer: Send + Sync {
             store::import(self.engine_mut(), file.details(store::KIND)?, &file.tensors)
         })
     }
+
+    /// The bytes of the file that [`save`](Self::save) writes, for where there is no file system.
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        let (details, tensors) = store::export(self.engine())?;
+        Checkpoint::to_bytes(store::KIND, &tensors, &details)
+    }
+
+    /// [`load`](Self::load), from a file's bytes.
+    fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        Checkpoint::from_bytes(bytes, |file| {
+            store::import(self.engine_mut(), file.details(store::KIND)?, &file.tensors)
+        })
+    }
+}
+
+/// Sets each group's learning rate or, if one is out of range, none.
+fn set_lrs(engine: &mut Engine, lrs: &[f64]) -> Result<()> {
+    lrs.iter().try_for_each(|&lr| check::non_negative("the learning rate", lr))?;
+    engine.groups.iter_mut().zip(lrs).for_each(|(group, &lr)| group.lr = lr);
+    Ok(())
 }
 
 /// The optimizer that follows rule `R`.
@@ -89,6 +152,7 @@ pub trait Optimizer: Send + Sync {
 #[must_use]
 pub struct Optim<R> {
     engine: Engine,
+    origin: Origin,
     rule: PhantomData<fn() -> R>,
 }
 
@@ -109,6 +173,7 @@ impl<R: Rule> Optim<R> {
     ) -> Result<Self> {
         Ok(Self {
             engine: Engine::new(parameters.into_iter().collect(), lr, Box::new(rule))?,
+            origin: Origin::default(),
             rule: PhantomData,
         })
     }
@@ -157,6 +222,10 @@ impl<R: Rule> Optimizer for Optim<R> {
     fn engine_mut(&mut self) -> &mut Engine {
         &mut self.engine
     }
+
+    fn origin(&mut self) -> &mut Origin {
+        &mut self.origin
+    }
 }
 
 impl<O: Optimizer + ?Sized> Optimizer for Box<O> {
@@ -166,5 +235,9 @@ impl<O: Optimizer + ?Sized> Optimizer for Box<O> {
 
     fn engine_mut(&mut self) -> &mut Engine {
         O::engine_mut(self)
+    }
+
+    fn origin(&mut self) -> &mut Origin {
+        O::origin(self)
     }
 }

@@ -1,15 +1,16 @@
 //! Learning rates that change as training goes on.
 
-use super::Optimizer;
+use super::curve::Curve;
+use super::stage::{Setting, Stage};
+use super::{Optimizer, set_lrs};
 use crate::Result;
-use crate::internal::{bail, check, ensure};
-use serde::{Deserialize, Serialize};
-use std::f64::consts::PI;
+use crate::internal::{check, ensure};
 
-/// Sets an optimizer's learning rates, as the schedulers in `torch.optim.lr_scheduler` do.
+/// Changes an optimizer's learning rates, as the schedulers in `torch.optim.lr_scheduler` do.
 ///
-/// A schedule starts from the rates that the optimizer has when it is made, so to follow a warm-up
-/// with another schedule, make the second when the first is over.
+/// A step builds on the rates that it finds. So several schedules on one optimizer multiply, and a
+/// rate that is set by hand carries on from there. [`chain`](Self::chain) and [`then`](Self::then)
+/// join schedules into one, which [`Resume`](crate::checkpoint::Resume) can save.
 ///
 /// ```
 /// # use tealight_core::{Module, nn, optim::{self, Optimizer}};
@@ -21,28 +22,17 @@ use std::f64::consts::PI;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scheduler {
-    pub(crate) state: State,
+    /// At least one. At each step they act in order.
+    pub(crate) stages: Vec<Stage>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct State {
-    curve: Curve,
-    /// Each group's learning rate at the start.
+/// What an optimizer remembers so that schedules which are made together share their base rates,
+/// though making a warm-up lowers the rates at once. PyTorch calls the base `initial_lr`.
+#[derive(Default)]
+pub struct Origin {
     base: Vec<f64>,
-    steps: u64,
-    /// The lowest metric so far, and how many steps have failed to beat it.
-    best: Option<f64>,
-    stalled: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Curve {
-    StepDecay { step_size: u64, gamma: f64 },
-    Cosine { steps: u64, min_lr: f64 },
-    LinearWarmup { start_factor: f64, steps: u64 },
-    OneCycle { max_lr: f64, steps: u64 },
-    OnPlateau { factor: f64, patience: u64 },
+    /// The rates as the newest schedule left them. Once they change, a new schedule has a new base.
+    left: Vec<f64>,
 }
 
 impl Scheduler {
@@ -69,6 +59,7 @@ impl Scheduler {
 
     /// `OneCycleLR` with its defaults: up from `max_lr / 25` for 30% of the steps, then down to
     /// almost nothing, while the momentum, or Adam's β₁, goes from 0.95 to 0.85 and back.
+    /// Like PyTorch's, it sets the rate outright, whatever the rate was.
     pub fn one_cycle(opt: &mut dyn Optimizer, max_lr: f64, steps: usize) -> Result<Self> {
         check::positive("the number of steps", steps)?;
         check::non_negative("max_lr", max_lr)?;
@@ -83,109 +74,124 @@ impl Scheduler {
     }
 
     fn start(opt: &mut dyn Optimizer, curve: Curve) -> Result<Self> {
-        let base = opt.engine().groups.iter().map(|group| group.lr).collect();
-        let state = State { curve, base, steps: 0, best: None, stalled: 0 };
-        state.apply(opt, false)?;
-        Ok(Self { state })
+        let lrs = opt.lrs();
+        let base = match curve {
+            Curve::OneCycle { max_lr, .. } => vec![max_lr / 25.; lrs.len()],
+            _ if opt.origin().left == lrs => opt.origin().base.clone(),
+            _ => lrs.clone(),
+        };
+        let mut schedule = Self { stages: vec![Stage::new(curve, base.clone())] };
+        schedule.apply(opt, lrs, 0.)?;
+        *opt.origin() = Origin { base, left: opt.lrs() };
+        Ok(schedule)
+    }
+
+    /// `ChainedScheduler`: both schedules at every step, this one first.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn, optim::{self, Optimizer, Scheduler}};
+    /// let mut opt = optim::Sgd::new(nn::Linear::new(2, 1)?.parameters(), 1.)?;
+    /// let warmup = Scheduler::linear_warmup(&mut opt, 0.5, 1)?;
+    /// let mut schedule = warmup.chain(Scheduler::step_decay(&mut opt, 1, 0.25)?);
+    /// schedule.step(&mut opt)?;
+    /// assert_eq!(opt.lr(), 0.25);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    #[must_use]
+    pub fn chain(mut self, other: Self) -> Self {
+        self.stages.extend(other.stages);
+        self
+    }
+
+    /// `SequentialLR`: this schedule until step `milestone`, where `next` begins from the rates that
+    /// the optimizer had before either. Milestones count from the first step, however many there are.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn, optim::{self, Optimizer, Scheduler}};
+    /// let mut opt = optim::Sgd::new(nn::Linear::new(2, 1)?.parameters(), 1.)?;
+    /// let warmup = Scheduler::linear_warmup(&mut opt, 0.01, 5)?;
+    /// let cosine = Scheduler::cosine(&mut opt, 95, 0.)?;
+    /// let mut schedule = warmup.then(5, cosine, &mut opt)?;
+    /// (0..5).try_for_each(|_| schedule.step(&mut opt))?;
+    /// assert_eq!(opt.lr(), 1.);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    pub fn then(
+        mut self,
+        milestone: usize,
+        mut next: Self,
+        opt: &mut dyn Optimizer,
+    ) -> Result<Self> {
+        ensure!(
+            self.stages.iter().chain(&next.stages).all(|stage| stage.steps == 0),
+            "a schedule has already taken steps; join schedules with then before the first"
+        );
+        let base = opt.origin().base.clone();
+        ensure!(!base.is_empty(), "the schedules were made for another optimizer; pass that one");
+        let at = milestone as u64;
+        for Stage { turn, .. } in &mut self.stages {
+            let earlier = turn.from;
+            ensure!(earlier < at, "the milestone is {at}; it must come after step {earlier}");
+            turn.until = Some(turn.until.map_or(at, |until| until.min(at)));
+        }
+        for Stage { turn, .. } in &mut next.stages {
+            turn.from = turn.from.saturating_add(at);
+            turn.until = turn.until.map(|until| until.saturating_add(at));
+        }
+        next.stages[0].turn.afresh = true;
+        // Making `next` may have changed the rates before its turn.
+        let mut schedule = self.chain(next);
+        schedule.apply(opt, base, 0.)?;
+        opt.origin().left = opt.lrs();
+        Ok(schedule)
     }
 
     /// Moves on by one step, after the optimizer's.
     pub fn step(&mut self, opt: &mut dyn Optimizer) -> Result<()> {
-        if let Curve::OnPlateau { .. } = self.state.curve {
-            bail!("a schedule on a plateau needs a metric; call step_on(&mut opt, loss)")
-        }
+        ensure!(
+            !self.stages.iter().any(|stage| matches!(stage.curve, Curve::OnPlateau { .. })),
+            "a schedule on a plateau needs a metric; call step_on(&mut opt, loss)"
+        );
         self.step_on(opt, 0.)
     }
 
     /// Moves on by one step, given a metric for which lower is better. Only
     /// [`on_plateau`](Self::on_plateau) looks at it.
     pub fn step_on(&mut self, opt: &mut dyn Optimizer, metric: f64) -> Result<()> {
-        let mut next = State { steps: self.state.steps.saturating_add(1), ..self.state.clone() };
-        let cut = match next.curve {
-            Curve::StepDecay { step_size, .. } => next.steps.is_multiple_of(step_size),
-            Curve::OnPlateau { patience, .. } => next.has_stalled(metric, patience),
-            Curve::OneCycle { steps, .. } if next.steps > steps => {
-                bail!(
-                    "the cycle of {steps} steps is over; give one_cycle the whole run's number of steps"
-                )
-            }
-            _ => false,
-        };
-        next.apply(opt, cut)?;
-        self.state = next;
+        let (mut next, lrs) = (self.clone(), opt.lrs());
+        next.stages.iter_mut().for_each(|stage| stage.steps = stage.steps.saturating_add(1));
+        next.apply(opt, lrs, metric)?;
+        *self = next;
         Ok(())
     }
 
-    pub(crate) fn accepts(&self, saved: &State) -> Result<()> {
-        let (own, curve) = (self.state.curve, saved.curve);
+    /// Passes `lrs` through the stages and on to the optimizer, which an error leaves as it was.
+    fn apply(&mut self, opt: &mut dyn Optimizer, lrs: Vec<f64>, metric: f64) -> Result<()> {
+        let mut setting = Setting { lrs, momentum: None };
+        self.stages.iter_mut().try_for_each(|stage| stage.apply(&mut setting, metric))?;
+        set_lrs(opt.engine_mut(), &setting.lrs)?;
+        if let Some(momentum) = setting.momentum {
+            for group in &mut opt.engine_mut().groups {
+                group.set(|name| matches!(name, "momentum" | "beta1").then_some(momentum));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn accepts(&self, saved: &[Stage]) -> Result<()> {
+        let design = |stages: &[Stage]| -> Vec<_> {
+            stages.iter().map(|stage| (stage.curve, stage.turn)).collect()
+        };
+        let (own, theirs) = (design(&self.stages), design(saved));
         ensure!(
-            own == curve,
-            "it has the schedule {curve:?}, but this one is {own:?}; make the same one"
+            own == theirs,
+            "it has the schedule {theirs:?}, but this one is {own:?}; make the same one"
         );
         ensure!(
-            saved.base.len() == self.state.base.len(),
+            self.stages.iter().zip(saved).all(|(own, saved)| own.base.len() == saved.base.len()),
             "its schedule is for another number of groups"
         );
-        saved
-            .base
-            .iter()
-            .try_for_each(|&lr| check::non_negative("the schedule's learning rate", lr))
+        let mut rates = saved.iter().flat_map(|stage| &stage.base);
+        rates.try_for_each(|&lr| check::non_negative("the schedule's learning rate", lr))
     }
-}
-
-impl State {
-    fn has_stalled(&mut self, metric: f64, patience: u64) -> bool {
-        if metric.is_finite() && self.best.is_none_or(|best| metric < best * (1. - 1e-4)) {
-            (self.best, self.stalled) = (Some(metric), 0);
-        } else {
-            self.stalled = self.stalled.saturating_add(1);
-        }
-        let stalled = self.stalled > patience;
-        self.stalled = if stalled { 0 } else { self.stalled };
-        stalled
-    }
-
-    /// Sets the rates for this step. `cut` says that a schedule which moves in jumps is due one.
-    fn apply(&self, opt: &mut dyn Optimizer, cut: bool) -> Result<()> {
-        let groups = &mut opt.engine_mut().groups;
-        let (made_for, given) = (self.base.len(), groups.len());
-        ensure!(
-            made_for == given,
-            "the schedule is for {made_for} groups, but the optimizer has {given}"
-        );
-        let t = self.steps as f64;
-        for (group, &base) in groups.iter_mut().zip(&self.base) {
-            group.lr = match self.curve {
-                Curve::StepDecay { gamma, .. } if cut => group.lr * gamma,
-                Curve::OnPlateau { factor, .. } if cut && group.lr * (1. - factor) > 1e-8 => {
-                    group.lr * factor
-                }
-                Curve::StepDecay { .. } | Curve::OnPlateau { .. } => group.lr,
-                Curve::Cosine { steps, min_lr } => ease(base, min_lr, t / steps as f64),
-                Curve::LinearWarmup { steps, .. } if self.steps > steps => group.lr,
-                Curve::LinearWarmup { start_factor, steps } => {
-                    base * (start_factor + (1. - start_factor) * t / steps as f64)
-                }
-                Curve::OneCycle { max_lr, steps } => {
-                    let (peak, end, first) =
-                        (0.3 * steps as f64 - 1., steps as f64 - 1., max_lr / 25.);
-                    let (lr, momentum) = match t <= peak {
-                        true => (ease(first, max_lr, t / peak), ease(0.95, 0.85, t / peak)),
-                        false => {
-                            let progress = (t - peak) / (end - peak);
-                            (ease(max_lr, first / 1e4, progress), ease(0.85, 0.95, progress))
-                        }
-                    };
-                    group.set(|name| matches!(name, "momentum" | "beta1").then_some(momentum));
-                    lr
-                }
-            };
-        }
-        Ok(())
-    }
-}
-
-/// Half a cosine wave, as `progress` goes from 0 to 1.
-fn ease(from: f64, to: f64, progress: f64) -> f64 {
-    to + (from - to) * (1. + (PI * progress).cos()) / 2.
 }
