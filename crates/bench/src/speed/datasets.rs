@@ -3,7 +3,7 @@
 #[path = "../../../../examples/fashion_mnist/data.rs"]
 mod fashion_mnist;
 
-use crate::entrants::Step;
+use crate::workload::Step;
 use anyhow::{Result, bail};
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! The entrants that are written in Rust. `peers/` has the others.
 
-use crate::{datasets, workload};
+use crate::datasets;
+use crate::workload::{self, Step};
 use anyhow::{Result, bail};
 use candle_nn::Optimizer as _;
 use std::path::Path;
@@ -10,9 +11,6 @@ use tealight::{candle::Var, mlp::Mlp, prelude::*};
 const LR: f64 = 1e-4;
 /// As in `serve.py`. A third of this would cost JAX on two cores a tenth of its speed.
 const TURN_SECONDS: f64 = 0.15;
-
-/// One step of work, given its number.
-pub type Step = Box<dyn FnMut(usize) -> Result<()>>;
 
 /// Speaks the protocol of [`crate::race`].
 pub fn serve(name: &str, input: &Path) -> Result<()> {

@@ -7,6 +7,9 @@ use tealight::{candle, mlp::Mlp, prelude::*};
 
 const BATCHES: usize = 16;
 
+/// One step of work, given its number.
+pub type Step = Box<dyn FnMut(usize) -> Result<()>>;
+
 pub struct Workload {
     pub name: &'static str,
     pub widths: &'static [usize],
