@@ -15,7 +15,7 @@ impl Buffer {
     #[cold]
     pub fn zeros(len: usize) -> Self {
         let memory = vec![0.; len.saturating_add(Self::LINE)];
-        let start = memory.as_ptr().align_offset(Self::LINE * size_of::<f32>());
+        let start = (memory.as_ptr().addr() / size_of::<f32>()).wrapping_neg() % Self::LINE;
         Self { memory, used: start..start + len }
     }
 

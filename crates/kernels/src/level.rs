@@ -92,7 +92,12 @@ impl Available {
     /// The numbers in a vector.
     #[inline]
     pub fn lanes(self) -> usize {
-        [1, 4, 8, 16][self.0 as usize]
+        match self.0 {
+            Level::Scalar => 1,
+            Level::Neon => 4,
+            Level::Avx2 => 8,
+            Level::Avx512 => 16,
+        }
     }
 }
 

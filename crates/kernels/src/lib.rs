@@ -12,7 +12,6 @@
 mod level;
 
 mod activation;
-mod adam;
 mod address;
 mod buffer;
 mod cross_entropy;
@@ -29,11 +28,10 @@ mod update;
 mod vector;
 
 pub use activation::Activation;
-pub use adam::Adam;
 pub use address::prefetch;
 pub use buffer::Buffer;
 pub use dropout::Dropout;
 pub use level::{Level, level, set_level};
 pub use slices::{add_scaled, dot, first_non_finite, multiply_adds};
 pub use threads::{num_threads, set_num_threads};
-pub use update::Update;
+pub use update::{Adam, Update};

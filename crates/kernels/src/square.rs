@@ -25,12 +25,16 @@ impl<S: Isa> Square<S> {
         (lines, length): (usize, usize),
     ) -> Self {
         let mut square = Self::zeros(simd);
+        // With a mask even for whole lines, no line has to ask whether it is one.
+        let mask = simd.first_lanes(length);
         // A loop of constant length unrolls into registers.
         for (line, vector) in square.lines().iter_mut().enumerate() {
-            if line < lines {
-                // SAFETY: the caller's promise.
-                *vector = unsafe { Vector::read(simd, from.add(line * stride), length) };
+            if line == lines {
+                break;
             }
+            // SAFETY: the caller's promise; masked lanes are not touched.
+            vector.lanes =
+                unsafe { simd.mask_load_ptr_f32s(mask, from.wrapping_add(line * stride)) };
         }
         square
     }

@@ -1,6 +1,5 @@
 //! The optimizers' update rules, in place and in one pass over memory.
 
-use crate::adam::{Adam, Pass};
 use crate::isa::Isa;
 use crate::vector::{Span, Vector, for_spans};
 use crate::{Buffer, threads};
@@ -18,6 +17,21 @@ pub enum Update {
     Adam(Adam),
     /// State: the running mean of the squared gradient, and the momentum buffer.
     RmsProp { lr: f32, rate: f32, eps: f32, momentum: f32, weight_decay: f32 },
+}
+
+/// The settings of one step of Adam.
+#[derive(Clone, Copy, Debug)]
+pub struct Adam {
+    /// The learning rate, with the bias corrections taken in.
+    pub step_size: f32,
+    /// 1 - β₁ and 1 - β₂, since β₂ itself has too few digits left in f32.
+    pub rates: (f32, f32),
+    /// Also with the bias correction taken in.
+    pub eps: f32,
+    /// The L2 penalty.
+    pub weight_decay: f32,
+    /// AdamW's factor on the weight, or 1.
+    pub shrink: f32,
 }
 
 impl Update {
@@ -68,7 +82,7 @@ impl Update {
         match self {
             Self::Sgd { lr, momentum, nesterov, weight_decay } => {
                 each_weight!(at, weight, grad => {
-                    let mut step = weight.mul_add(weight_decay, grad);
+                    let mut step = penalised(grad, weight, weight_decay);
                     if momentum != 0. {
                         let velocity = accumulate(at, first, momentum, step);
                         step = if nesterov { velocity.mul_add(momentum, step) } else { velocity };
@@ -76,15 +90,26 @@ impl Update {
                     step.mul_add(-lr, weight)
                 })
             }
-            Self::Adam(adam) => {
-                Pass { adam, weights, grads, means: first, squares: &mut second[..len] }.sweep(simd)
+            Self::Adam(Adam { step_size, rates, eps, weight_decay, shrink }) => {
+                let second = &mut second[..len];
+                each_weight!(at, weight, grad => {
+                    let grad = penalised(grad, weight, weight_decay);
+                    // Both loads come first: the buffers often lie whole pages apart, and a load can
+                    // then be held up by the store to the other.
+                    let (mean, square) = (at.load(first), at.load(second));
+                    let mean = (grad - mean).mul_add(rates.0, mean);
+                    let square = grad.mul_add(grad, -square).mul_add(rates.1, square);
+                    at.store(first, mean.flushed());
+                    at.store(second, square.flushed_by(square));
+                    (mean / (square.sqrt() + eps)).mul_add(-step_size, weight * shrink)
+                })
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
                 each_weight!(at, weight, grad => {
-                    let (grad, square) = (weight.mul_add(weight_decay, grad), at.load(first));
+                    let (grad, square) = (penalised(grad, weight, weight_decay), at.load(first));
                     let square = grad.mul_add(grad, -square).mul_add(rate, square);
                     at.store(first, square.flushed_by(square));
-                    let mut step = grad.over(square.sqrt() + eps);
+                    let mut step = grad / (square.sqrt() + eps);
                     if momentum != 0. {
                         step = accumulate(at, second, momentum, step);
                     }
@@ -93,6 +118,12 @@ impl Update {
             }
         }
     }
+}
+
+/// `grad` with the L2 penalty's. Without one, an infinite weight must not turn it into NaN.
+#[inline(always)]
+fn penalised<S: Isa>(grad: Vector<S>, weight: Vector<S>, weight_decay: f32) -> Vector<S> {
+    if weight_decay == 0. { grad } else { weight.mul_add(weight_decay, grad) }
 }
 
 /// `buffer = momentum * buffer + value`

@@ -126,12 +126,6 @@ impl<S: Isa> Vector<S> {
         self.with(self.simd.sqrt_f32s(self.lanes))
     }
 
-    /// `self / divisor`, less exactly, for a loop whose square root already keeps the divider busy.
-    #[inline(always)]
-    pub fn over(self, divisor: Self) -> Self {
-        self.with(self.simd.quotient(self.lanes, divisor.lanes))
-    }
-
     /// `then` where `self < bound`, else `otherwise`. NaN takes `otherwise`.
     #[inline(always)]
     pub fn if_below(self, bound: f32, then: impl Operand<S>, otherwise: impl Operand<S>) -> Self {
@@ -226,16 +220,6 @@ impl<S: Isa> Span<S> {
         let to = &mut to[self.start..][..self.count];
         // SAFETY: the slice has `count` numbers.
         unsafe { values.write(to.as_mut_ptr(), self.count) }
-    }
-
-    /// [`store`](Self::store) with no check.
-    ///
-    /// # Safety
-    /// As for [`read`](Self::read), and the slice may be written.
-    #[inline(always)]
-    pub unsafe fn write(self, to: *mut f32, values: Vector<S>) {
-        // SAFETY: the caller's promise.
-        unsafe { values.write(to.add(self.start), self.count) }
     }
 
     /// `values` with the lanes past the slice's end zeroed, ready to be summed.

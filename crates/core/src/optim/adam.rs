@@ -111,7 +111,6 @@ impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
         let ((step_size, correction), (penalty, shrink)) =
             (self.corrections(step), self.decay(step));
         Some(Update::Adam(tealight_kernels::Adam {
-            count: step.count,
             step_size: (step_size / correction) as f32,
             rates: ((1. - self.beta1) as f32, (1. - self.beta2) as f32),
             eps: (self.eps / correction) as f32,

@@ -54,17 +54,6 @@ impl Isa for V3 {
         cast(self.avx._mm256_max_ps(self.avx._mm256_setzero_ps(), cast(lanes)))
     }
 
-    /// A step of Newton's method doubles the estimate's 11 bits. For zero and infinity the error is
-    /// NaN and the estimate exact, so `min` puts a harmless number in its place.
-    #[inline(always)]
-    fn quotient(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
-        let (avx, one) = (self.avx, self.avx._mm256_set1_ps(1.));
-        let estimate = avx._mm256_rcp_ps(cast(b));
-        let error = avx._mm256_min_ps(self.fma._mm256_fnmadd_ps(cast(b), estimate, one), one);
-        let rough = avx._mm256_mul_ps(cast(a), estimate);
-        cast(self.fma._mm256_fmadd_ps(rough, error, rough))
-    }
-
     /// In pieces of four, two and one, since AMD's processors take a dozen cycles over a masked store.
     #[inline(always)]
     unsafe fn write_first(self, lanes: Self::f32s, mut to: *mut f32, count: usize) {

@@ -66,17 +66,6 @@ impl Isa for V4 {
         cast(self.avx512f._mm512_max_ps(self.avx512f._mm512_setzero_ps(), cast(lanes)))
     }
 
-    /// A step of Newton's method doubles the estimate's 14 bits. For zero and infinity the step is
-    /// NaN and the estimate exact, so `max` drops the step.
-    #[inline(always)]
-    fn quotient(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
-        let avx = self.avx512f;
-        let estimate = avx._mm512_rcp14_ps(cast(b));
-        let step = avx._mm512_fnmadd_ps(cast(b), estimate, avx._mm512_set1_ps(2.));
-        let step = avx._mm512_max_ps(step, avx._mm512_set1_ps(0.5));
-        cast(avx._mm512_mul_ps(avx._mm512_mul_ps(cast(a), estimate), step))
-    }
-
     #[inline(always)]
     fn zeros(self, lanes: Self::f32s) -> u64 {
         self.equal_f32s(lanes, self.splat_f32s(0.)).0.into()

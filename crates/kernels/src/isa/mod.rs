@@ -73,12 +73,6 @@ pub(crate) trait Isa: Simd {
         self.gated(lanes, lanes, self.splat_f32s(0.))
     }
 
-    /// `a / b` but for the last two bits, and without the divider where that is faster.
-    #[inline(always)]
-    fn quotient(self, a: Self::f32s, b: Self::f32s) -> Self::f32s {
-        self.div_f32s(a, b)
-    }
-
     /// Writes the first `count` lanes, which are fewer than all.
     ///
     /// # Safety

@@ -20,8 +20,11 @@ fn run_on<S: Isa>(simd: S, product: &mut Product) {
     let width = if stretch * n <= BLOCK { n } else { BLOCK / stretch / S::PANEL * S::PANEL };
     let product = &*product;
     parts::share(product, width, &|part, scratch| {
-        // SAFETY: the product is borrowed exclusively, and the part is one of its own.
-        unsafe { compute(simd, product, stretch, part, scratch) }
+        simd.enter(
+            #[inline(always)]
+            // SAFETY: the product is borrowed exclusively, and the part is one of its own.
+            || unsafe { compute(simd, product, stretch, part, scratch) },
+        )
     })
 }
 
@@ -47,7 +50,7 @@ unsafe fn compute<S: Isa>(
             let panels = pack::panels(simd, block, rows.len(), &mut scratch.b);
             let output = product.output(rows.start, turn.cols.start, &depth);
             // SAFETY: this block of `c` is the turn's, and the operands are cut to match it.
-            unsafe { tile::cover(simd, &strips, panels, output) }
+            unsafe { tile::cover(simd, &strips, &panels, output) }
         }
     }
 }

@@ -169,7 +169,7 @@ impl<'a> MatrixMut<'a> {
 
 /// How many numbers there are from a matrix's first element to its last, unless a size overflows.
 #[inline(always)]
-pub(super) fn extent(rows: usize, cols: usize, strides: (usize, usize)) -> Option<usize> {
+fn extent(rows: usize, cols: usize, strides: (usize, usize)) -> Option<usize> {
     if rows.checked_mul(cols)? == 0 {
         return Some(0);
     }

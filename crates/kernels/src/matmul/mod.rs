@@ -17,7 +17,6 @@ mod narrow;
 mod route;
 mod small;
 mod sparse;
-mod turned;
 
 // What those are made of.
 mod copy;

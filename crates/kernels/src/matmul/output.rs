@@ -39,10 +39,11 @@ impl<const R: usize, const V: usize> Place<R, V> {
         for r in 0..R {
             // Or the compiler would keep each row's offset on the stack.
             row = in_register(row);
-            for v in 0..V {
-                let count = if v + 1 < V { S::LANES } else { self.width - v * S::LANES };
-                visit(&mut sums[r][v], row.wrapping_add(v * S::LANES), count);
+            for v in 0..V - 1 {
+                visit(&mut sums[r][v], row.wrapping_add(v * S::LANES), S::LANES);
             }
+            let last = (V - 1) * S::LANES;
+            visit(&mut sums[r][V - 1], row.wrapping_add(last), self.width - last);
             row = row.wrapping_add(stride);
         }
     }

@@ -72,6 +72,6 @@ pub(super) fn panels<S: Isa>(simd: S, b: Matrix, rows: usize, room: &mut Buffer)
         return Panels { start: b.data().as_ptr(), step, distance: S::PANEL, depth, cols };
     }
     let width = S::PANEL.min(padded);
-    let start = copy::to_panels(simd, b, width, room).as_ptr();
+    let start = copy::to_panels(simd, &b, width, room).as_ptr();
     Panels { start, step: width, distance: depth * width, depth, cols }
 }

@@ -1,6 +1,6 @@
 //! A whole product, checked once for all the routes.
 
-use super::matrix::{Matrix, MatrixMut, extent};
+use super::matrix::{Matrix, MatrixMut};
 use super::output::Output;
 use crate::level::Available;
 use std::ops::Range;
@@ -13,7 +13,7 @@ pub(crate) struct Epilogue<'a> {
     /// Added to every row.
     pub bias: &'a [f32],
     pub relu: bool,
-    /// Laid out like `c`, which becomes zero wherever this is not positive.
+    /// Shaped like `c`, which then has no gaps, and becomes zero wherever this is not positive.
     pub gate: &'a [f32],
 }
 
@@ -34,7 +34,7 @@ impl<'a> Product<'a> {
         assert!(a.cols() == b.rows() && c.size() == (m, n));
         assert!(a.has_unit_stride() && b.has_unit_stride());
         assert!(bias.is_empty() || (bias.len() == n && !accumulate));
-        assert!(gate.is_empty() || Some(gate.len()) == extent(m, n, (c.stride(), 1)));
+        assert!(gate.is_empty() || (gate.len() == m * n && c.stride() == n));
         Self { a, b, c, epilogue, level: Available::current() }
     }
 

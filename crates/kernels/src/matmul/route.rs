@@ -1,14 +1,13 @@
 //! Choosing how to compute a product.
 
 use super::product::Product;
-use super::{blocks, narrow, small, sparse, turned};
+use super::{blocks, narrow, small, sparse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Route {
     Empty,
     Small,
     Narrow,
-    Turned,
     Sparse,
     Blocks,
 }
@@ -19,20 +18,29 @@ impl Route {
         match product.size() {
             (0, _, _) | (_, _, 0) => Self::Empty,
             _ if small::suits(product) => Self::Small,
-            _ if narrow::suits(product) => Self::Narrow,
-            _ if turned::suits(product) => Self::Turned,
-            _ if sparse::suits(product) => Self::Sparse,
-            _ => Self::Blocks,
+            _ => Self::of_larger(product),
+        }
+    }
+
+    /// Kept out of line, so that a small product does not pay for setting it up.
+    #[inline(never)]
+    fn of_larger(product: &Product) -> Self {
+        if narrow::suits(product) {
+            Self::Narrow
+        } else if sparse::suits(product) {
+            Self::Sparse
+        } else {
+            Self::Blocks
         }
     }
 }
 
+#[inline(never)]
 pub(super) fn run(product: &mut Product) {
     match Route::of(product) {
         Route::Empty => {}
         Route::Small => small::run(product),
         Route::Narrow => narrow::run(product),
-        Route::Turned => turned::run(product),
         Route::Sparse => sparse::run(product),
         Route::Blocks => blocks::run(product),
     }
@@ -82,7 +90,7 @@ mod tests {
                 (Route::Empty, rows(&dense, 0, 5), rows(&dense, 5, 3)),
                 (Route::Small, rows(&dense, 7, side), rows(&dense, side, side)),
                 (narrow, rows(&dense, 19, 50), rows(&dense, 3, 50).t()),
-                (Route::Turned, rows(&dense, 30, 70).t(), rows(&dense, 30, side)),
+                (Route::Blocks, rows(&dense, 30, 70).t(), rows(&dense, 30, side)),
                 (Route::Sparse, rows(&thin, 50, 150), rows(&dense, 150, 250)),
                 (Route::Sparse, rows(&thin, 150, 50).t(), rows(&dense, 250, 150).t()),
                 (Route::Blocks, rows(&dense, 50, 150), rows(&dense, 150, 250)),

@@ -12,7 +12,7 @@ use super::scratch::Scratch;
 use super::{copy, pack};
 use crate::address::{in_register, prefetch_from};
 use crate::isa::Isa;
-use crate::vector::{Vector, for_spans};
+use crate::vector::{Span, Vector, for_spans};
 use std::ops::Range;
 
 /// The most sums in a row: enough for any processor's [`Isa::busy_sums`].
@@ -89,14 +89,14 @@ fn first_bits(count: usize) -> u64 {
     u64::MAX >> (DEPTH - count)
 }
 
-/// Whether `values` are surely finite, as they are if their sum is. They are rows of whole vectors.
+/// Whether `values` are surely finite, as they are if their sum is.
 #[inline(always)]
 fn surely_finite<S: Isa>(simd: S, values: &[f32]) -> bool {
     let mut sums = [Vector::splat(simd, 0.); VECTORS];
     let mut groups = values.chunks_exact(VECTORS * S::LANES);
     for group in &mut groups {
-        for (sum, vector) in sums.iter_mut().zip(group.chunks_exact(S::LANES)) {
-            for_spans!(simd, at in S::LANES => *sum = *sum + at.load(vector));
+        for (index, sum) in sums.iter_mut().enumerate() {
+            *sum = *sum + Span::whole(simd, index).load(group);
         }
     }
     let (mut sum, rest) = (Vector::total(&mut sums), groups.remainder());
@@ -149,7 +149,7 @@ unsafe fn compute<S: Isa>(simd: S, product: &Product, part: &Part, scratch: &mut
         let mut a = a.block(rows.clone(), depth.clone());
         if !a.is_row_major() {
             let width = a.cols().next_multiple_of(S::LANES);
-            let copy = copy::to_panels(simd, a, width, &mut scratch.a);
+            let copy = copy::to_panels(simd, &a, width, &mut scratch.a);
             a = Matrix::strided(copy, a.rows(), a.cols(), (width, 1));
         }
         mark(simd, a, &mut scratch.terms);
@@ -157,7 +157,7 @@ unsafe fn compute<S: Isa>(simd: S, product: &Product, part: &Part, scratch: &mut
             let (cols, width) = (&turn.cols, turn.cols.len());
             let block = b.block(depth.clone(), cols.clone());
             let block =
-                copy::to_panels(simd, block, width.next_multiple_of(S::LANES), &mut scratch.b);
+                copy::to_panels(simd, &block, width.next_multiple_of(S::LANES), &mut scratch.b);
             let rows = Rows {
                 a,
                 terms: &scratch.terms,

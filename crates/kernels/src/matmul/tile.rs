@@ -62,23 +62,23 @@ pub(super) struct Panels {
 /// The strips and the panels are as their fields say, and the strips are as long as `b` is deep.
 /// `output` has their rows and the columns of `b`, and no other thread touches those.
 #[inline(always)]
-pub(super) unsafe fn cover<S: Isa>(simd: S, runs: &[Strips], b: Panels, mut output: Output) {
-    for &a in runs.iter().filter(|run| run.rows > 0) {
+pub(super) unsafe fn cover<S: Isa>(simd: S, runs: &[Strips], b: &Panels, mut output: Output) {
+    for a in runs.iter().filter(|run| run.rows > 0) {
         // SAFETY: the caller's promise.
-        unsafe { Tiles { a, b, output }.run(simd) };
+        unsafe { Tiles { a, b, output: &output }.run(simd) };
         output = output.below(a.rows);
     }
 }
 
 /// Rows of tiles: strips of `a` that have one height, against all the panels in a block of `b`.
 #[derive(Clone, Copy)]
-struct Tiles {
-    a: Strips,
-    b: Panels,
-    output: Output,
+struct Tiles<'a> {
+    a: &'a Strips,
+    b: &'a Panels,
+    output: &'a Output,
 }
 
-impl Tiles {
+impl Tiles<'_> {
     /// # Safety
     /// As for [`cover`], and there is at least one strip.
     #[inline(always)]
@@ -172,7 +172,7 @@ impl Tiles {
         simd.enter(
             #[inline(always)]
             move || {
-                let Self { a, b, mut output } = *self;
+                let (a, b, mut output) = (*self.a, *self.b, *self.output);
                 let width = if WHOLE { V * S::LANES } else { cols.len() };
                 let (mut rest, mut strip) = (a.rows, a.start);
                 let first = b.start.wrapping_add(cols.start / S::PANEL * b.distance);

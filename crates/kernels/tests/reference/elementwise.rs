@@ -113,12 +113,11 @@ fn cross_entropy_and_its_gradient() {
 }
 
 const ADAM: Adam =
-    Adam { count: 1, step_size: 0.1, rates: (0.1, 0.01), eps: 0.001, weight_decay: 0., shrink: 1. };
+    Adam { step_size: 0.1, rates: (0.1, 0.01), eps: 0.001, weight_decay: 0., shrink: 1. };
 
 #[test]
 fn updates_follow_their_formulas() {
-    // Adam's assembly line starts at 48 weights with AVX2, and at 96 with AVX-512.
-    const LENGTHS: [usize; 9] = [0, 1, 17, 47, 48, 95, 96, 527, 70_001];
+    const LENGTHS: [usize; 6] = [0, 1, 17, 48, 527, 70_001];
     type Rule = fn(f64, f64, f64, f64) -> [f64; 3];
     let rules: [(Update, Rule); 4] = [
         (
@@ -163,7 +162,7 @@ fn updates_follow_their_formulas() {
 }
 
 #[test]
-fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
+fn an_update_divides_exactly_and_by_zero_and_infinity() {
     // With these settings, a weight of zero becomes `mean / √square`.
     let update = Update::Adam(Adam { step_size: -1., rates: (0., 0.), eps: 0., ..ADAM });
     let squares = random(999, 15).into_iter().map(|power| 10f32.powf(15. * power));
@@ -174,9 +173,8 @@ fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
         let mut weights = vec![0.; len];
         update.apply(&mut weights, &vec![0.; len], &mut [&means[..], &squares].concat());
         for (&actual, exact) in weights.iter().zip(quotients.clone()) {
-            let near = (actual / exact - 1.).abs() <= 2. * f32::EPSILON;
             assert!(
-                near || actual == exact || actual.is_nan() && exact.is_nan(),
+                actual == exact || actual.is_nan() && exact.is_nan(),
                 "{actual} is not {exact}"
             );
         }
@@ -189,16 +187,28 @@ fn an_update_divides_to_the_last_bits_and_by_zero_and_infinity() {
 }
 
 #[test]
-fn decaying_state_never_becomes_denormal() {
-    let sgd = |_| Update::Sgd { lr: 0.1, momentum: 0.5, nesterov: false, weight_decay: 0. };
-    let adam = |count| Update::Adam(Adam { count, rates: (0.5, 0.5), ..ADAM });
+fn an_infinite_weight_stays_so_without_a_penalty() {
+    let sgd = Update::Sgd { lr: 0.1, momentum: 0.5, nesterov: false, weight_decay: 0. };
+    let rms = Update::RmsProp { lr: 0.1, rate: 0.5, eps: 0.1, momentum: 0., weight_decay: 0. };
     at_every_level(|| {
-        for (rule, buffers) in [(sgd as fn(u64) -> Update, 1), (adam, 2)] {
-            // Each number is half of the one before, so some reach the limit just after any flush.
+        for rule in [sgd, rms, Update::Adam(ADAM)] {
+            let mut weight = [f32::NEG_INFINITY];
+            rule.apply(&mut weight, &[0.], &mut [0.; 2]);
+            assert_eq!(weight, [f32::NEG_INFINITY], "{rule:?}");
+        }
+    });
+}
+
+#[test]
+fn decaying_state_never_becomes_denormal() {
+    let sgd = Update::Sgd { lr: 0.1, momentum: 0.5, nesterov: false, weight_decay: 0. };
+    let adam = Update::Adam(Adam { rates: (0.5, 0.5), ..ADAM });
+    at_every_level(|| {
+        for (rule, buffers) in [(sgd, 1), (adam, 2)] {
             let mut state =
                 Vec::from_iter((0..100).map(|power| 0.5f32.powi(power))).repeat(buffers);
             for count in 1..200 {
-                rule(count).apply(&mut [1.; 100], &[0.; 100], &mut state);
+                rule.apply(&mut [1.; 100], &[0.; 100], &mut state);
                 assert!(!state.iter().any(|number| number.is_subnormal()), "at step {count}");
             }
             assert!(state.iter().all(|&number| number == 0.));
