@@ -24,9 +24,9 @@
 
 #[doc(inline)]
 pub use tealight_core::{
-    Buffer, DType, Device, Error, Forward, Mode, Parameter, Result, Skipped, StateDict, Tensor,
-    Visitor, autograd, candle, checkpoint, data, manual_seed, module::Module, nn, no_grad, optim,
-    rand, randn, set_num_threads,
+    Buffer, D, DType, Device, Error, Forward, Gradients, Mode, Parameter, Result, Shape, Skipped,
+    StateDict, Tensor, Visitor, autograd, candle, checkpoint, data, manual_seed, module::Module,
+    nn, no_grad, optim, rand, randint, randn, randperm, set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;

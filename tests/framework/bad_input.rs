@@ -64,3 +64,15 @@ fn layers_refuse_what_they_cannot_do() -> Result<()> {
     fails(Loss::Mse.with().delta(2.).forward(&randn(2)?, &randn(2)?), &["delta"]);
     Ok(())
 }
+
+#[test]
+fn fit_names_a_target_that_is_no_probability_and_a_number_too_large() -> Result<()> {
+    let (net, x) = (Mlp::new(&[1, 1], Activation::Relu)?, tensor(&[[0f32], [1.]]));
+    let mut opt = optim::Sgd::new(net.parameters(), 0.1)?;
+    let training = Training { loss: Loss::BceWithLogits, ..Default::default() };
+    let mut fit = |x, y| net.fit(&x, &y, &mut opt, &training, |_| Ok(()));
+    fails(fit(x, tensor(&[[1f32], [2.]])), &["2 in row 1", "0 to 1"]);
+    net.to_dtype(DType::F64)?;
+    fails(fit(tensor(&[[0.], [1e39]]), tensor(&[[0.], [1.]])), &["1e39 in row 1", "too large"]);
+    Ok(())
+}

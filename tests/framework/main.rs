@@ -1,13 +1,17 @@
 //! What tealight promises its users, through its public names.
 
+mod anomalies;
 mod autograd;
 mod bad_input;
 mod checkpoints;
 mod compiled;
 mod data;
+mod from_candle;
 mod modules;
 mod optimizers;
 mod resume;
+mod tape;
+mod tensors;
 
 use tealight::prelude::*;
 

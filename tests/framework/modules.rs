@@ -1,4 +1,4 @@
-use crate::{fails, nudge, numbers, weights};
+use crate::{fails, largest_gap, nudge, numbers, weights};
 use tealight::{Buffer, manual_seed, prelude::*, randn};
 
 fn keys(module: &impl Module) -> Vec<String> {
@@ -138,26 +138,55 @@ fn the_summary_has_shapes_and_counts() -> Result<()> {
 }
 
 #[test]
-fn a_candle_nn_model_trains_freezes_and_saves() -> Result<()> {
+fn a_copy_stays_apart_and_an_average_moves_by_its_share() -> Result<()> {
     let build = || {
-        let vars = candle_nn::VarMap::new();
-        let builder = candle_nn::VarBuilder::from_varmap(&vars, DType::F32, &Device::Cpu);
-        candle_nn::linear(3, 2, builder.pp("fc")).map(|layer| (vars, layer))
+        Result::<_>::Ok(
+            nn::Sequential::new().add(nn::Linear::new(3, 2)?).add(nn::BatchNorm1d::new(2)?),
+        )
     };
-    let ((vars, layer), (other, _), x) = (build()?, build()?, randn((4, 3))?);
-    assert_eq!(keys(&vars), ["fc.bias", "fc.weight"]);
-    let (before, mut opt) = (weights(&vars), optim::Adam::new(vars.parameters(), 0.1)?);
-    vars.freeze();
-    nudge(&layer, &x, &mut opt)?;
-    assert_eq!(weights(&vars), before);
-    vars.unfreeze();
-    nudge(&layer, &x, &mut opt)?;
-    assert_ne!(weights(&vars), before);
+    let (online, target) = (build()?, build()?);
+    target.copy_from(&online)?;
+    let before = weights(&target);
+    assert_eq!(before, weights(&online));
+    target.eval();
+    nudge(&online, &randn((4, 3))?, &mut optim::Sgd::new(online.parameters(), 0.5)?)?;
+    assert_eq!(weights(&target), before);
 
-    let file = tempfile::NamedTempFile::new()?;
-    Module::save(&vars, &file)?;
-    Module::load(&other, &file)?;
-    assert_eq!(weights(&other), weights(&vars));
-    fails(vars.to_dtype(DType::F64), &["fc.bias", "VarBuilder"]);
+    target.lerp_from(&online, 0.25)?;
+    let mut expected =
+        Vec::from_iter(before.iter().zip(weights(&online)).map(|(a, b)| 0.75 * a + 0.25 * b));
+    // The count of batches comes after 8 numbers of the first layer and 2 of the second.
+    expected[10] = 1.;
+    assert!(largest_gap(&weights(&target), &expected) < 1e-6);
+
+    let before = weights(&target);
+    let other = nn::Sequential::new().add(nn::Linear::new(4, 2)?).add(nn::BatchNorm1d::new(2)?);
+    fails(target.copy_from(&other), &["0.weight [2, 3]", "0.weight [2, 4]"]);
+    fails(target.lerp_from(&online, 1.5), &["1.5", "0 to 1"]);
+    assert_eq!(weights(&target), before);
+    Ok(())
+}
+
+#[test]
+fn a_layer_is_shared_through_an_arc() -> Result<()> {
+    let layer = std::sync::Arc::new(nn::Linear::without_bias(1, 1)?);
+    nn::init::constant(&layer.weight, 3.)?;
+    let twice = nn::Sequential::new().add(layer.clone()).add(layer.clone());
+    assert_eq!(keys(&twice), ["0.weight"]);
+    let grads = twice.forward(&Tensor::new(&[1f32], &Device::Cpu)?)?.backward()?;
+    assert_eq!(numbers(layer.weight.grad(&grads).unwrap()), [6.]);
+    Ok(())
+}
+
+#[test]
+fn a_constant_keeps_its_digits_and_a_missing_count_of_batches_is_no_fault() -> Result<()> {
+    let norm = nn::BatchNorm1d::new(1)?;
+    norm.to_dtype(DType::F64)?;
+    nn::init::constant(&norm.weight, 0.1)?;
+    let mut state = norm.state_dict()?;
+    state.remove("num_batches_tracked").unwrap();
+    nn::init::constant(&norm.weight, 1.)?;
+    norm.load_state_dict(&state)?;
+    assert_eq!(numbers(&norm.weight), [0.1]);
     Ok(())
 }

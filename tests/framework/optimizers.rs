@@ -43,7 +43,7 @@ fn a_missing_gradient_is_named_and_nothing_moves() -> Result<()> {
 fn an_optimizer_cannot_train_a_perceptron() -> Result<()> {
     let perceptron = Perceptron::new(2)?;
     let mut opt = optim::Sgd::new(perceptron.parameters(), 0.1)?;
-    fails(nudge(&perceptron, &randn((4, 2))?, &mut opt), &["no gradient", "weights"]);
+    fails(nudge(&perceptron, &randn((4, 2))?, &mut opt), &["not tracked"]);
     Ok(())
 }
 
@@ -102,5 +102,52 @@ fn the_state_follows_a_model_to_another_dtype_and_back() -> Result<()> {
     };
     let (moved, plain) = (train([DType::F32, DType::F64, DType::F32])?, train([DType::F64; 3])?);
     assert!(largest_gap(&moved, &plain) < 1e-5);
+    Ok(())
+}
+
+#[test]
+fn with_everything_frozen_a_step_and_a_fit_are_errors() -> Result<()> {
+    let (net, x, y) = (net(4)?, randn((5, 3))?, crate::labels(5, 2)?);
+    let mut opt = optim::Adam::new(net.parameters(), 0.1)?;
+    net.freeze();
+    fails(nudge(&net, &x.with_grad()?, &mut opt), &["frozen", "0.weight", "unfreeze"]);
+    fails(net.fit(&x, &y, &mut opt, &Default::default(), |_| Ok(())), &["frozen", "unfreeze"]);
+    Ok(())
+}
+
+#[test]
+fn half_precision_weights_are_updated_in_f32_and_resume() -> Result<()> {
+    let train = |dtype, reload| {
+        let net = net(5)?;
+        net.to_dtype(dtype)?;
+        let mut opt = optim::Adam::new(net.parameters(), 0.02)?;
+        // Gradients this small have squares that f16 cannot hold.
+        for _ in 0..5 {
+            let loss = net
+                .parameters()
+                .iter()
+                .try_fold(Tensor::zeros((), dtype, &Device::Cpu)?, |sum, p| sum + p.sum_all());
+            opt.step(&(loss? * 1e-4)?.backward()?)?;
+            if reload {
+                opt.load_bytes(&opt.to_bytes()?)?;
+            }
+        }
+        Result::<_>::Ok(weights(&net))
+    };
+    let expected = Vec::from_iter(weights(&net(5)?).iter().map(|weight| weight - 0.1));
+    for (dtype, error) in [(DType::F16, 2e-3), (DType::BF16, 1e-2)] {
+        assert!(largest_gap(&train(dtype, false)?, &expected) < error, "{dtype:?}");
+        assert_eq!(train(dtype, true)?, train(dtype, false)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_gradient_may_be_the_weight_itself() -> Result<()> {
+    let weight = Parameter::new(Tensor::new(&[2f32, 4.], &Device::Cpu)?)?;
+    let mut grads = tealight::Gradients::default();
+    grads.insert(&weight, weight.detach());
+    optim::Sgd::new([weight.clone()], 0.25)?.step(&grads)?;
+    assert_eq!(weights(&weight), [1.5, 3.]);
     Ok(())
 }

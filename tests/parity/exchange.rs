@@ -3,7 +3,7 @@
 use crate::helper::assert_close;
 use std::path::Path;
 use std::process::Command;
-use tealight::{candle, prelude::*};
+use tealight::{checkpoint, prelude::*};
 
 #[derive(Module)]
 struct Net {
@@ -48,7 +48,7 @@ fn weights_go_both_ways() -> Result<()> {
     pytorch("write", folder.path());
     net.load(file("from_pytorch"))?;
     net.eval();
-    let theirs = candle::safetensors::load(file("pytorch_outputs"), &Device::Cpu)?;
+    let theirs = checkpoint::load_tensors(file("pytorch_outputs"))?;
     let x = &theirs["x"];
     assert_close("the outputs", &net.forward(x)?, &theirs["y"]);
 

@@ -1,4 +1,4 @@
-//! The inputs include 0, ties, ±100 and ±1e4, where Candle's own operations differ from PyTorch's.
+//! The inputs include 0, ties, ±100 and ±1e4.
 
 use crate::helper::{DEVICE, function};
 use tealight::nn::{Criterion, Loss, Reduction};

@@ -1,51 +1,25 @@
 //! Finds a case's recorded tensors and compares tealight's with them.
 
-use std::collections::HashMap;
+pub use crate::device::{DEVICE, assert_within, dtypes, numbers};
 use std::sync::LazyLock;
-use tealight::{StateDict, candle, prelude::*};
+use tealight::{StateDict, checkpoint, prelude::*};
 
-pub static DEVICE: LazyLock<Device> =
-    LazyLock::new(|| match std::env::var("TEALIGHT_TEST_DEVICE").as_deref() {
-        Err(_) | Ok("cpu") => Device::Cpu,
-        Ok("cuda") => Device::new_cuda(0).unwrap(),
-        Ok("metal") => Device::new_metal(0).unwrap(),
-        Ok(other) => panic!("TEALIGHT_TEST_DEVICE is {other:?}; use cpu, cuda or metal"),
-    });
-
-static FIXTURES: LazyLock<HashMap<String, Tensor>> = LazyLock::new(|| {
+static FIXTURES: LazyLock<StateDict> = LazyLock::new(|| {
     let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/parity/fixtures.safetensors");
     let path = std::env::var("TEALIGHT_TEST_FIXTURES").unwrap_or(committed.into());
-    candle::safetensors::load(path, &DEVICE).unwrap()
+    checkpoint::load_tensors(path).unwrap()
 });
-
-/// On the CPU, `f32` goes through the kernels and `f64` through the plain operations.
-pub fn dtypes() -> &'static [DType] {
-    if DEVICE.is_metal() { &[DType::F32] } else { &[DType::F32, DType::F64] }
-}
 
 pub fn recorded(name: &str, dtype: DType) -> Tensor {
     let tensor = FIXTURES.get(name).unwrap_or_else(|| panic!("{name} was not recorded"));
-    tensor.to_dtype(if tensor.dtype().is_float() { dtype } else { tensor.dtype() }).unwrap()
+    let dtype = if tensor.dtype().is_float() { dtype } else { tensor.dtype() };
+    tensor.to_dtype(dtype).unwrap().to_device(&DEVICE).unwrap()
 }
 
 /// The tensors whose names start with `prefix`, without it.
 pub fn group(prefix: &str, dtype: DType) -> StateDict {
     let entry = |name: &String| Some((name.strip_prefix(prefix)?.into(), recorded(name, dtype)));
     FIXTURES.keys().filter_map(entry).collect()
-}
-
-pub fn numbers(tensor: &Tensor) -> Vec<f64> {
-    let tensor = tensor.to_device(&Device::Cpu).unwrap().to_dtype(DType::F64).unwrap();
-    tensor.flatten_all().unwrap().to_vec1().unwrap()
-}
-
-pub fn assert_within(what: &str, own: &Tensor, theirs: &Tensor, rtol: f64, atol: f64) {
-    assert_eq!(own.dims(), theirs.dims(), "{what}");
-    for (at, (a, b)) in numbers(own).into_iter().zip(numbers(theirs)).enumerate() {
-        let near = b.is_finite() && (a - b).abs() <= atol + rtol * b.abs();
-        let same = a == b || (a.is_nan() && b.is_nan());
-        assert!(near || same, "{what}[{at}] in {:?} is {a}, not {b}", own.dtype());
-    }
 }
 
 pub fn assert_close(what: &str, own: &Tensor, theirs: &Tensor) {

@@ -2,6 +2,7 @@
 //!
 //! `TEALIGHT_TEST_DEVICE=cuda` or `metal`, with that feature, runs them on a GPU.
 
+mod device;
 mod exchange;
 mod functions;
 mod helper;

@@ -1,7 +1,7 @@
 //! A hundred steps from PyTorch's weights, on its batches.
 
 use crate::helper::{DEVICE, assert_close, assert_within, dtypes, group, recorded};
-use tealight::candle::backprop::GradStore;
+use tealight::Gradients;
 use tealight::optim::{Adam, AdamW, Optim, RmsProp, Rule, Scheduler, Sgd, Step};
 use tealight::perceptron::{Averaged, Perceptron, Training};
 use tealight::{mlp::Mlp, prelude::*};
@@ -27,7 +27,7 @@ impl Run {
         Ok((part("training/x")?, part("training/y")?))
     }
 
-    fn grads(&self, batch: usize) -> Result<GradStore> {
+    fn grads(&self, batch: usize) -> Result<Gradients> {
         let (x, y) = self.batch(batch)?;
         F::cross_entropy(&self.net.forward(&x)?, &y)?.backward()
     }
@@ -183,7 +183,7 @@ fn clipping_and_accumulating() -> Result<()> {
         let (p, mut opt) = (run.net.parameters(), sgd(run.net.parameters())?);
         let batches = if case == "accumulate" { 3 } else { 1 };
         for step in 0..STEPS {
-            let mut total = GradStore::default();
+            let mut total = Gradients::default();
             for batch in step * batches..(step + 1) * batches {
                 optim::accumulate(&p, &mut total, &run.grads(batch)?)?;
             }

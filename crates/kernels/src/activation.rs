@@ -3,48 +3,70 @@
 use crate::isa::Isa;
 use crate::vector::{Vector, for_spans};
 
-/// A function of one number, as PyTorch defines it.
+/// An activation function as a value, which is also a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Activation {
-    /// max(z, 0)
+    /// max(x, 0)
     Relu,
-    /// z, or this slope times z below zero
-    LeakyRelu(f32),
-    /// z, or this α times eᶻ - 1 below zero
-    Elu(f32),
-    /// tanh z
+    /// x, or this slope times x below zero. PyTorch's default is 0.01.
+    LeakyRelu(f64),
+    /// x, or this α times eˣ - 1 below zero. PyTorch's default is 1.
+    Elu(f64),
+    /// tanh x
     Tanh,
-    /// σ(z) = 1 / (1 + e⁻ᶻ)
+    /// σ(x) = 1 / (1 + e⁻ˣ)
     Sigmoid,
-    /// z σ(z)
+    /// x σ(x)
     Silu,
-    /// z Φ(z)
+    /// x Φ(x), with the normal distribution's own Φ and not the tanh approximation.
     Gelu,
-    /// ln(1 + eᶻ)
+    /// ln(1 + eˣ)
     Softplus,
 }
 
+/// `y = f(z)`
+pub fn forward(function: Activation, z: &[f32], y: &mut [f32]) {
+    assert_eq!(z.len(), y.len());
+    dispatch!(simd => for_spans!(simd, at in z.len() => at.store(y, function.value(at.load(z)))))
+}
+
+/// `grad *= f'(z)`. `read` is `y` if the function [reads its output](Activation::reads_output), or else `z`.
+pub fn backward(function: Activation, read: &[f32], grad: &mut [f32]) {
+    assert_eq!(read.len(), grad.len());
+    dispatch!(simd => for_spans!(simd, at in read.len() => {
+        at.store(grad, function.chain(at.load(read), at.load(grad)))
+    }))
+}
+
 impl Activation {
-    /// `y = f(z)`
-    pub fn forward(self, z: &[f32], y: &mut [f32]) {
-        assert_eq!(z.len(), y.len());
-        dispatch!(simd => for_spans!(simd, at in z.len() => at.store(y, self.value(at.load(z)))))
+    /// PyTorch's name for the function.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Relu => "relu",
+            Self::LeakyRelu(_) => "leaky_relu",
+            Self::Elu(_) => "elu",
+            Self::Tanh => "tanh",
+            Self::Sigmoid => "sigmoid",
+            Self::Silu => "silu",
+            Self::Gelu => "gelu",
+            Self::Softplus => "softplus",
+        }
     }
 
-    /// `grad *= f'(z)`
-    pub fn backward(self, z: &[f32], grad: &mut [f32]) {
-        assert_eq!(z.len(), grad.len());
-        dispatch!(simd => for_spans!(simd, at in z.len() => {
-            at.store(grad, self.chain(at.load(z), at.load(grad)))
-        }))
+    /// Whether the slope follows from the output, so that the input need not be kept.
+    #[doc(hidden)]
+    #[inline]
+    pub fn reads_output(self) -> bool {
+        matches!(self, Self::Relu | Self::Tanh | Self::Sigmoid)
     }
 
     #[inline(always)]
     fn value<S: Isa>(self, z: Vector<S>) -> Vector<S> {
         match self {
             Self::Relu => z.relu(),
-            Self::LeakyRelu(slope) => z.if_not_positive(z * slope, z),
-            Self::Elu(alpha) => z.if_not_positive(z.exp_m1() * alpha, z),
+            Self::LeakyRelu(slope) => z.if_not_positive(z * slope as f32, z),
+            Self::Elu(alpha) => z.if_not_positive(z.exp_m1() * alpha as f32, z),
             Self::Tanh => z.tanh(),
             Self::Sigmoid => z.sigmoid(),
             Self::Silu => z * z.sigmoid(),
@@ -54,13 +76,14 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn chain<S: Isa>(self, z: Vector<S>, grad: Vector<S>) -> Vector<S> {
+    fn chain<S: Isa>(self, read: Vector<S>, grad: Vector<S>) -> Vector<S> {
+        let (y, z) = (read, read);
         let slope = match self {
-            Self::Relu => return grad.where_positive(z),
-            Self::LeakyRelu(slope) => (-z).if_below(0., 1., slope),
-            Self::Elu(alpha) => z.if_not_positive(z.exp() * alpha, 1.),
-            Self::Tanh => (-z.tanh()).mul_add(z.tanh(), 1.),
-            Self::Sigmoid => z.sigmoid() * (-z.sigmoid() + 1.),
+            Self::Relu => return grad.where_positive(y),
+            Self::Tanh => (-y).mul_add(y, 1.),
+            Self::Sigmoid => y * (-y + 1.),
+            Self::LeakyRelu(slope) => (-z).if_below(0., 1., slope as f32),
+            Self::Elu(alpha) => z.if_not_positive(z.exp() * alpha as f32, 1.),
             Self::Silu => z.sigmoid() * z.mul_add(-z.sigmoid() + 1., 1.),
             Self::Gelu => {
                 let (cdf, pdf) = z.normal_cdf_and_pdf();

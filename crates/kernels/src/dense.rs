@@ -1,50 +1,80 @@
-//! The three matrix products of a dense layer. Weights are `[outputs, inputs]`, as in PyTorch, and
-//! everything else has a row for each sample.
+//! A dense layer with its activation, for the tape, the compiled step and the predictor alike.
+//! Weights are `[outputs, inputs]`, as in PyTorch, and everything else has a row for each sample.
 
 use crate::isa::Isa;
-use crate::matmul::{Epilogue, MatrixMut, multiply};
+use crate::matmul::{Epilogue, MatrixMut, multiply, new_product};
 pub use crate::matmul::{Matrix, Prepared};
 use crate::vector::{Vector, for_spans};
-use crate::{Buffer, threads};
+use crate::{Activation, Buffer, activation, threads};
 
-/// `y = x Wᵀ + b`, followed by ReLU if asked. An empty `bias` is no bias.
-#[inline]
-pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool, y: &mut [f32]) {
-    let y = MatrixMut::new(y, x.rows(), weight.rows());
-    multiply(x, weight.t(), y, Epilogue { bias, relu, ..Epilogue::default() });
+/// Where a result goes.
+pub enum Room<'a> {
+    /// Of the right length already.
+    Slice(&'a mut [f32]),
+    /// Resized to fit.
+    Reused(&'a mut Buffer),
+    /// Replaced by a new vector, which spares a large result a pass of zeros.
+    Fresh(&'a mut Vec<f32>),
 }
 
-/// `dx = dy W`. If `x` came out of a ReLU, pass it as `gate` to go back through that too.
-#[inline]
-pub fn input_gradient(dy: Matrix, weight: Matrix, gate: &[f32], dx: &mut [f32]) {
-    let dx = MatrixMut::new(dx, dy.rows(), weight.cols());
-    multiply(dy, weight, dx, Epilogue { gate, ..Epilogue::default() });
+impl<'a> Room<'a> {
+    #[inline(always)]
+    fn of_len(self, len: usize) -> &'a mut [f32] {
+        match self {
+            Self::Slice(slice) => slice,
+            Self::Reused(buffer) => buffer.resized(len),
+            Self::Fresh(vector) => {
+                *vector = vec![0.; len];
+                vector
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn product(self, a: Matrix, b: Matrix, epilogue: Epilogue) -> &'a mut [f32] {
+        if let Self::Fresh(vector) = self {
+            *vector = new_product(a, b, epilogue);
+            return vector;
+        }
+        let c = self.of_len(a.rows().saturating_mul(b.cols()));
+        multiply(a, b, MatrixMut::new(c, a.rows(), b.cols()), epilogue);
+        c
+    }
 }
 
-/// `dW = dyᵀ x`
-#[inline]
-pub fn weight_gradient(dy: Matrix, x: Matrix, dw: &mut [f32]) {
-    crate::matmul::product(dy.t(), x, dw, false);
+/// `y = f(z)`, where `z = x Wᵀ + b`. An empty `bias` is no bias. `z` is written only if `f` needs a
+/// pass of its own, which ReLU does not.
+#[inline(always)]
+pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], f: Option<Activation>, z: Room, y: Room) {
+    let relu = matches!(f, Some(Activation::Relu));
+    let epilogue = Epilogue { bias, relu, ..Epilogue::default() };
+    match f.filter(|_| !relu) {
+        None => _ = y.product(x, weight.t(), epilogue),
+        Some(f) => {
+            let z = z.product(x, weight.t(), epilogue);
+            activation::forward(f, z, y.of_len(z.len()))
+        }
+    }
 }
 
-/// The same products in new vectors. That spares a large layer a pass of zeros over its results.
-pub mod new {
-    use crate::matmul::{Epilogue, Matrix, new_product};
-
-    /// As [`super::forward`].
-    pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool) -> Vec<f32> {
-        new_product(x, weight.t(), Epilogue { bias, relu, ..Epilogue::default() })
+/// `dx = dz W`. If `x` came out of an activation, give it as `below`, with what its slope is
+/// [read from](activation::backward), to go back through that too.
+#[inline(always)]
+pub fn input_gradient(dz: Matrix, weight: Matrix, below: Option<(Activation, &[f32])>, dx: Room) {
+    let (gate, rest) = match below {
+        Some((Activation::Relu, y)) => (y, None),
+        other => (&[][..], other),
+    };
+    let dx = dx.product(dz, weight, Epilogue { gate, ..Epilogue::default() });
+    if let Some((f, read)) = rest {
+        activation::backward(f, read, dx)
     }
+}
 
-    /// As [`super::input_gradient`], with no gate.
-    pub fn input_gradient(dy: Matrix, weight: Matrix) -> Vec<f32> {
-        new_product(dy, weight, Epilogue::default())
-    }
-
-    /// As [`super::weight_gradient`].
-    pub fn weight_gradient(dy: Matrix, x: Matrix) -> Vec<f32> {
-        new_product(dy.t(), x, Epilogue::default())
-    }
+/// `dW = dzᵀ x`
+#[inline(always)]
+pub fn weight_gradient(dz: Matrix, x: Matrix, dw: Room) {
+    dw.product(dz.t(), x, Epilogue::default());
 }
 
 /// `db` is the sum of the rows of `dy`.

@@ -11,7 +11,7 @@
 #[macro_use]
 mod level;
 
-mod activation;
+pub mod activation;
 mod address;
 mod buffer;
 mod cross_entropy;
@@ -22,7 +22,9 @@ pub mod loss;
 mod math;
 pub mod matmul;
 mod slices;
+pub mod softmax;
 mod square;
+pub mod tensor;
 mod threads;
 mod update;
 mod vector;

@@ -1,4 +1,4 @@
-//! Exponentials and their relatives on vectors. Every exponent is at most zero, so none overflows.
+//! Exponentials and their relatives on vectors. Their exponents are at most zero, so none overflows.
 
 use crate::isa::Isa;
 use crate::vector::Vector;
@@ -39,6 +39,16 @@ impl<S: Isa> Vector<S> {
     pub fn exp(self) -> Self {
         let (power, p) = self.exp_parts();
         power.mul_add(p, power)
+    }
+
+    /// eˣ, for any x.
+    #[inline(always)]
+    pub fn exp_of_any(self) -> Self {
+        // Near either end of the range 2ⁿ has no exponent field, so e⁴⁰ is taken out and put back.
+        const SHIFT: (f32, f32) = (40., 2.353_852_7e17);
+        let shift = self.if_below(-80., -SHIFT.0, self.if_below(80., 0., SHIFT.0));
+        let factor = self.if_below(-80., SHIFT.1.recip(), self.if_below(80., 1., SHIFT.1));
+        (-self).if_below(-100., 60., self - shift).exp() * factor
     }
 
     /// eˣ - 1, for x ≤ 0, exact near zero.

@@ -105,6 +105,9 @@ impl Mlp {
             check::same_shape(&outputs, y.dims())?;
             check::alike(("x", x), ("y", y))?;
             check::finite_tensor("y", y)?;
+            if loss == Loss::BceWithLogits {
+                check::probabilities("y", y)?;
+            }
         }
         Ok(outputs[0])
     }

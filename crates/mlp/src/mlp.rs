@@ -1,10 +1,11 @@
-use tealight_core::internal::{check, dense, ensure};
+use std::sync::Arc;
+use tealight_core::internal::{as_one_call, check, dense, ensure};
 use tealight_core::nn::{Activation, Dropout, Linear};
 use tealight_core::{Forward, Module, Result, Tensor, Visitor};
 
 /// Linear layers with an activation between each two. The last layer has none, so it gives logits.
 ///
-/// Its keys are those of the same `torch.nn.Sequential`. A clone shares the weights.
+/// Its keys are those of the same `torch.nn.Sequential`.
 ///
 /// ```
 /// # use tealight_core::{Forward, Module, nn, randn};
@@ -14,12 +15,12 @@ use tealight_core::{Forward, Module, Result, Tensor, Visitor};
 /// assert!(net.state_dict()?.keys().eq(["0.bias", "0.weight", "2.bias", "2.weight"]));
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Mlp {
     pub(crate) layers: Vec<Linear>,
     pub(crate) widths: Vec<usize>,
     pub(crate) activation: Activation,
-    pub(crate) dropout: Option<Dropout>,
+    pub(crate) dropout: Option<Arc<Dropout>>,
 }
 
 impl Mlp {
@@ -38,7 +39,7 @@ impl Mlp {
     /// Adds dropout at this rate after each activation. It takes a place in the numbering, as it
     /// does in PyTorch, so the layers' keys start with 0, 3, 6 and so on.
     pub fn dropout(self, rate: f64) -> Result<Self> {
-        Ok(Self { dropout: Some(Dropout::new(rate)?), ..self })
+        Ok(Self { dropout: Some(Arc::new(Dropout::new(rate)?)), ..self })
     }
 
     /// The linear layers, first to last.
@@ -46,12 +47,19 @@ impl Mlp {
         &self.layers
     }
 
+    /// A second handle to the same weights and mode.
+    #[doc(hidden)]
+    pub fn tied(&self) -> Self {
+        let (layers, widths) = (self.layers.iter().map(tied).collect(), self.widths.clone());
+        Self { layers, widths, activation: self.activation, dropout: self.dropout.clone() }
+    }
+
     pub(crate) fn outputs(&self) -> usize {
         self.widths[self.layers.len()]
     }
 
     /// What follows layer `index`: nothing, if it is the last.
-    pub(crate) fn after(&self, index: usize) -> (Option<Activation>, Option<&Dropout>) {
+    pub(crate) fn after(&self, index: usize) -> (Option<Activation>, Option<&Arc<Dropout>>) {
         match index + 1 < self.layers.len() {
             true => (Some(self.activation), self.dropout.as_ref()),
             false => (None, None),
@@ -67,6 +75,10 @@ impl Mlp {
     }
 }
 
+pub(crate) fn tied(layer: &Linear) -> Linear {
+    Linear { weight: layer.weight.clone(), bias: layer.bias.clone() }
+}
+
 impl Module for Mlp {
     fn visit(&self, visitor: &mut Visitor) {
         let stride = if self.dropout.is_some() { 3 } else { 2 };
@@ -78,10 +90,14 @@ impl Module for Mlp {
 }
 
 impl Forward for Mlp {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        self.layers.iter().enumerate().try_fold(x.clone(), |x, (index, layer)| {
-            let (activation, dropout) = self.after(index);
-            dense(&x, &layer.weight, layer.bias.as_deref(), activation)?.apply(&dropout)
+        as_one_call(|| {
+            self.layers.iter().enumerate().try_fold(x.clone(), |x, (index, layer)| {
+                let (activation, dropout) = self.after(index);
+                let y = dense(&x, &layer.weight, layer.bias.as_deref(), activation)?;
+                if let Some(dropout) = dropout { dropout.forward(&y) } else { Ok(y) }
+            })
         })
     }
 }

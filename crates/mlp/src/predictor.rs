@@ -4,14 +4,14 @@ use crate::Mlp;
 use std::cell::RefCell;
 use tealight_core::internal::{Floats, check, contiguous_f32, ensure};
 use tealight_core::{Result, Tensor};
-use tealight_kernels::dense::{self, Matrix, Prepared};
+use tealight_kernels::dense::{self, Matrix, Prepared, Room};
 use tealight_kernels::{Activation, Buffer};
 
 /// The most rows that go through the layers together, which bounds a thread's scratch memory.
 const ROWS: usize = 384;
 
 thread_local! {
-    static SCRATCH: RefCell<[Buffer; 2]> = RefCell::default();
+    static SCRATCH: RefCell<[Buffer; 3]> = RefCell::default();
 }
 
 /// A copy of an [`Mlp`]'s weights, laid out for inference: no tape, no dropout, no lock, and no
@@ -45,7 +45,7 @@ impl Mlp {
             let weight = Prepared::new(Matrix::new(&numbers(&layer.weight)?, outputs, inputs));
             layers.push((weight, layer.bias.as_deref().map_or(Ok(Vec::new()), numbers)?));
         }
-        Ok(Predictor { layers, widths: self.widths.clone(), activation: self.activation.kernel() })
+        Ok(Predictor { layers, widths: self.widths.clone(), activation: self.activation })
     }
 }
 
@@ -71,19 +71,15 @@ impl Predictor {
         Ok(())
     }
 
-    fn forward(&self, x: &[f32], rows: usize, y: &mut [f32], [input, output]: &mut [Buffer; 2]) {
-        let relu = self.activation == Activation::Relu;
+    fn forward(&self, x: &[f32], rows: usize, y: &mut [f32], [input, z, output]: &mut [Buffer; 3]) {
         for (index, (weight, bias)) in self.layers.iter().enumerate() {
             let x = Matrix::new(if index == 0 { x } else { input }, rows, self.widths[index]);
+            let (weight, z) = (weight.matrix(), Room::Reused(z));
             if index + 1 == self.layers.len() {
-                return dense::forward(x, weight.matrix(), bias, false, y);
+                return dense::forward(x, weight, bias, None, z, Room::Slice(y));
             }
-            let z = output.resized(rows * self.widths[index + 1]);
-            dense::forward(x, weight.matrix(), bias, relu, z);
-            match relu {
-                true => std::mem::swap(input, output),
-                false => self.activation.forward(z, input.resized(z.len())),
-            }
+            dense::forward(x, weight, bias, Some(self.activation), z, Room::Reused(output));
+            std::mem::swap(input, output);
         }
     }
 }

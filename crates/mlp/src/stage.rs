@@ -1,9 +1,10 @@
 //! One layer's share of backpropagation, on slices.
 
-use tealight_core::internal::Floats;
+use std::sync::Arc;
+use tealight_core::internal::{Floats, KernelLoss};
 use tealight_core::nn::{Dropout, Linear};
-use tealight_core::{Parameter, Result};
-use tealight_kernels::dense::{self, Matrix};
+use tealight_core::{Parameter, Result, Tensor};
+use tealight_kernels::dense::{self, Matrix, Room::Reused};
 use tealight_kernels::{Activation, Buffer};
 
 /// A layer with its activation and dropout, and what the latest batch left in it.
@@ -13,11 +14,12 @@ pub(crate) struct Stage {
     inputs: usize,
     outputs: usize,
     activation: Option<Activation>,
-    dropout: Option<Dropout>,
+    dropout: Option<Arc<Dropout>>,
     mask: Option<tealight_kernels::Dropout>,
-    /// The output before the activation. ReLU needs none, since `y` tells where it was positive.
+    /// The output before the activation, after it, and after dropout.
     z: Buffer,
-    pub y: Buffer,
+    y: Buffer,
+    dropped: Buffer,
     /// The loss's gradients with respect to `z`, the weight and the bias.
     pub dz: Buffer,
     dw: Buffer,
@@ -28,14 +30,15 @@ impl Stage {
     pub fn new(net: &crate::Mlp, index: usize) -> Self {
         let (activation, dropout) = net.after(index);
         Self {
-            layer: net.layers[index].clone(),
+            layer: crate::mlp::tied(&net.layers[index]),
             inputs: net.widths[index],
             outputs: net.widths[index + 1],
-            activation: activation.map(|activation| activation.kernel()),
+            activation,
             dropout: dropout.cloned(),
             mask: None,
             z: Buffer::default(),
             y: Buffer::default(),
+            dropped: Buffer::default(),
             dz: Buffer::default(),
             dw: Buffer::default(),
             db: Buffer::default(),
@@ -45,23 +48,35 @@ impl Stage {
     /// `y = dropout(f(x Wᵀ + b))`
     #[inline(always)]
     pub fn forward(&mut self, x: &[f32], rows: usize) -> Result<()> {
-        let weight = Floats::of_parameter(&self.layer.weight)?;
-        let bias = self.layer.bias.as_ref().map(Floats::of_parameter).transpose()?;
+        let weight = Floats::of_variable(self.layer.weight.variable())?;
+        let bias = self
+            .layer
+            .bias
+            .as_ref()
+            .map(|bias| Floats::of_variable(bias.variable()))
+            .transpose()?;
         let weight = Matrix::new(&weight, self.outputs, self.inputs);
         let (x, bias) = (Matrix::new(x, rows, self.inputs), bias.as_deref().unwrap_or_default());
-        let y = self.y.resized(rows * self.outputs);
-        match self.activation {
-            None => dense::forward(x, weight, bias, false, y),
-            Some(Activation::Relu) => dense::forward(x, weight, bias, true, y),
-            Some(activation) => {
-                dense::forward(x, weight, bias, false, self.z.resized(y.len()));
-                activation.forward(&self.z, y);
-            }
+        dense::forward(x, weight, bias, self.activation, Reused(&mut self.z), Reused(&mut self.y));
+        self.mask = self.dropout.as_deref().and_then(Dropout::next_mask);
+        if let Some(mask) = self.mask {
+            self.dropped.resized(self.y.len()).copy_from_slice(&self.y);
+            mask.apply(&mut self.dropped);
         }
-        self.mask = self.dropout.as_ref().and_then(Dropout::next_mask);
-        self.mask.inspect(|mask| mask.apply(y));
-        self.dz.resized(y.len());
+        self.dz.resized(self.y.len());
         Ok(())
+    }
+
+    /// What [`forward`](Self::forward) gave.
+    #[inline(always)]
+    pub fn output(&self) -> &[f32] {
+        if self.mask.is_some() { &self.dropped } else { &self.y }
+    }
+
+    /// The loss of the last stage's output, whose gradient goes to `dz`.
+    #[inline(always)]
+    pub fn loss(&mut self, kernel: &mut KernelLoss, y: &Tensor, rows: usize) -> Result<f32> {
+        kernel.evaluate(&self.y, &[rows, self.outputs], y, &mut self.dz)
     }
 
     /// `dW = dzᵀ x` and `db = Σ dz`. A frozen weight costs nothing.
@@ -72,7 +87,7 @@ impl Stage {
         if self.layer.weight.is_frozen() {
             self.dw.resized(0);
         } else {
-            dense::weight_gradient(dz, x, self.dw.resized(self.outputs * self.inputs));
+            dense::weight_gradient(dz, x, Reused(&mut self.dw));
         }
         dense::bias_gradient(&self.dz, self.db.resized(self.outputs));
     }
@@ -80,15 +95,13 @@ impl Stage {
     /// The chain rule: the stage below gets `dz W`, through its own dropout and activation.
     #[inline(always)]
     pub fn pass_back(&self, below: &mut Self, rows: usize) -> Result<()> {
-        let weight = Floats::of_parameter(&self.layer.weight)?;
+        let weight = Floats::of_variable(self.layer.weight.variable())?;
         let weight = Matrix::new(&weight, self.outputs, self.inputs);
         let dz = Matrix::new(&self.dz, rows, self.outputs);
-        let relu = below.activation == Some(Activation::Relu);
-        dense::input_gradient(dz, weight, if relu { &below.y } else { &[] }, &mut below.dz);
+        let through =
+            below.activation.map(|f| (f, if f.reads_output() { &*below.y } else { &*below.z }));
+        dense::input_gradient(dz, weight, through, Reused(&mut below.dz));
         below.mask.inspect(|mask| mask.apply(&mut below.dz));
-        if let Some(activation) = below.activation.filter(|_| !relu) {
-            activation.backward(&below.z, &mut below.dz);
-        }
         Ok(())
     }
 

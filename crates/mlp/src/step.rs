@@ -3,7 +3,7 @@
 use crate::{Mlp, stage::Stage};
 use std::cell::Cell;
 use tealight_core::internal::{Floats, Gradient, KernelLoss};
-use tealight_core::internal::{bail, check, ensure, error, fits_kernels};
+use tealight_core::internal::{bail, check, ensure, error, fits_kernels, snapshot};
 use tealight_core::{Forward, Result, Tensor, nn::Loss, optim::Optimizer};
 use tealight_kernels::first_non_finite;
 
@@ -36,8 +36,8 @@ pub struct Step {
 #[derive(Debug)]
 enum Phase {
     Forward,
-    /// With the batch that went forward.
-    Backward(Tensor),
+    /// With the batch that went forward, and how often each layer's weight had been written.
+    Backward(Tensor, Vec<u64>),
     Update,
 }
 
@@ -48,7 +48,7 @@ impl Mlp {
             error!("an Mlp gives logits, which {loss:?} does not take; use Loss::CrossEntropy")
         })?;
         let stages = (0..self.layers.len()).map(|index| Stage::new(self, index)).collect();
-        Ok(Step { net: self.clone(), loss, kernel, stages, next: Phase::Forward })
+        Ok(Step { net: self.tied(), loss, kernel, stages, next: Phase::Forward })
     }
 }
 
@@ -67,7 +67,7 @@ impl Step {
         let Ok(inputs) = Floats::of(x) else { return self.run(&x.contiguous()?, y, opt) };
         self.propagate(&inputs, rows)?;
         let top = &mut self.stages[self.net.layers.len() - 1];
-        let loss = self.kernel.evaluate(&top.y, &[rows, self.net.outputs()], y, &mut top.dz)?;
+        let loss = top.loss(&mut self.kernel, y, rows)?;
         self.backpropagate(&inputs, rows)?;
         if !loss.is_finite() || first_non_finite(self.stages[0].witness_of(&inputs)).is_some() {
             return explain(x, y, loss);
@@ -93,20 +93,29 @@ impl Step {
     pub fn forward(&mut self, x: &Tensor) -> Result<Tensor> {
         self.next = Phase::Forward;
         self.net.check_batch(x)?;
-        let (x, rows) = (x.detach().contiguous()?, x.dim(0)?);
+        let (x, rows) = (snapshot(x)?.contiguous()?, x.dim(0)?);
         check::finite("x", &Floats::of(&x)?, self.net.widths[0], 0)?;
         self.propagate(&Floats::of(&x)?, rows)?;
         let top = &self.stages[self.net.layers.len() - 1];
-        let outputs = Tensor::from_slice(&top.y, (rows, self.net.outputs()), x.device());
-        self.next = Phase::Backward(x);
+        let outputs = Tensor::from_slice(top.output(), (rows, self.net.outputs()), x.device());
+        self.next = Phase::Backward(x, self.versions().collect());
         outputs
     }
 
     /// Backpropagates the loss's gradient with respect to what [`forward`](Self::forward) returned.
     pub fn backward(&mut self, gradient: &Tensor) -> Result<()> {
-        let Phase::Backward(x) = &self.next else {
+        let Phase::Backward(x, versions) = &self.next else {
             bail!("backward has no batch to go back through; call forward first")
         };
+        // No gradient goes back through the first layer's weight.
+        if let Some(layer) =
+            self.versions().zip(versions).skip(1).position(|(now, &then)| now != then)
+        {
+            bail!(
+                "the weight of layer {} has been changed since forward used it, and backward needs its old value. Call backward before the step, set or load, or call forward again",
+                layer + 1
+            )
+        }
         let (x, outputs, given) = (x.clone(), [x.dim(0)?, self.net.outputs()], gradient.dims());
         ensure!(
             given == outputs,
@@ -135,11 +144,15 @@ impl Step {
         Ok(())
     }
 
+    fn versions(&self) -> impl Iterator<Item = u64> {
+        self.net.layers.iter().map(|layer| layer.weight.variable().version())
+    }
+
     fn propagate(&mut self, x: &[f32], rows: usize) -> Result<()> {
         let mut input = x;
         for stage in &mut self.stages {
             stage.forward(input, rows)?;
-            input = &stage.y;
+            input = stage.output();
         }
         Ok(())
     }
@@ -147,7 +160,7 @@ impl Step {
     fn backpropagate(&mut self, x: &[f32], rows: usize) -> Result<()> {
         let mut stages = &mut self.stages[..];
         while let [.., below, stage] = stages {
-            stage.find_gradients(&below.y, rows);
+            stage.find_gradients(below.output(), rows);
             stage.pass_back(below, rows)?;
             stages.split_off_last_mut();
         }

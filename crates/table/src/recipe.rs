@@ -117,7 +117,7 @@ fn settings(design: &Design, rows: usize, epochs: usize) -> Training {
 
 /// `net`'s own weights with dropout, which the saved network lacks since it would shift the keys.
 fn learner(net: &Mlp) -> Result<(Mlp, optim::AdamW)> {
-    Ok((net.clone().dropout(DROPOUT)?, optim::AdamW::new(net.parameters(), LR)?))
+    Ok((net.tied().dropout(DROPOUT)?, optim::AdamW::new(net.parameters(), LR)?))
 }
 
 /// An averaged perceptron, stored as a network with no hidden layer.

@@ -107,7 +107,7 @@ impl Table {
             networks.push(net);
             histories.push(history);
         }
-        let mut model = Model::new(design, networks.clone())?;
+        let mut model = Model::new(design, networks.iter().map(|net| net.tied()).collect())?;
         let answers = model.answer(&examples[1].x.flatten_all()?.to_vec1()?)?;
         let answers = answers.into_iter().map(|answer| match answer.0 {
             Answer::Class { place, .. } => place as f64,

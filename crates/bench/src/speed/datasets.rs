@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use tealight::perceptron::{Averaged, Multiclass, Perceptron, Training};
 use tealight::table::{Columns, Csv, Learner, Model, Score, Table};
-use tealight::{candle, prelude::*};
+use tealight::{checkpoint, prelude::*};
 
 /// Each of ours, with its peer.
 pub const PERCEPTRONS: [(&str, &str); 3] = [
@@ -22,12 +22,12 @@ pub fn write_fashion_mnist(path: &Path) -> Result<()> {
     let [(x, y), (test_x, test_y)] = fashion_mnist::load(fashion_mnist::DEBIAN_FOLDER.as_ref())?;
     let (y, test_y) = (y.to_dtype(DType::I64)?, test_y.to_dtype(DType::I64)?);
     let tensors = HashMap::from([("x", x), ("y", y), ("test_x", test_x), ("test_y", test_y)]);
-    Ok(candle::safetensors::save(&tensors, path)?)
+    Ok(checkpoint::save_tensors(&tensors, path)?)
 }
 
 /// Five shuffled epochs. The binary problem is T-shirts against the rest.
 pub fn perceptron(name: &str, input: &Path) -> Result<(f64, Step)> {
-    let data = candle::safetensors::load(input, &Device::Cpu)?;
+    let data = checkpoint::load_tensors(input)?;
     let (binary, averaged) = (name.starts_with("binary"), name.starts_with("averaged"));
     let labels = |key: &str| {
         if binary { data[key].eq(0i64)?.to_dtype(DType::I64) } else { Ok(data[key].clone()) }

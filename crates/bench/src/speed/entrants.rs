@@ -3,10 +3,10 @@
 use crate::datasets;
 use crate::workload::{self, Step};
 use anyhow::{Result, bail};
-use candle_nn::Optimizer as _;
+use candle_nn::{Module as _, Optimizer as _};
 use std::path::Path;
 use std::time::Instant;
-use tealight::{candle::Var, mlp::Mlp, prelude::*};
+use tealight::{candle, candle::Var, mlp::Mlp, prelude::*};
 
 const LR: f64 = 1e-4;
 /// As in `serve.py`. A third of this would cost JAX on two cores a tenth of its speed.
@@ -81,19 +81,26 @@ fn training(name: &str, input: &Path) -> Result<(f64, Step)> {
             Box::new(move |x, y| step.run(x, y, &mut opt))
         }
         "eager" => eager(net)?,
-        "own struct" => eager(OwnStruct(net.layers().to_vec()))?,
+        "own struct" => {
+            let tied = |layer: &nn::Linear| nn::Linear {
+                weight: layer.weight.clone(),
+                bias: layer.bias.clone(),
+            };
+            eager(OwnStruct(net.layers().iter().map(tied).collect()))?
+        }
         "Candle" => {
             let vars = net
                 .parameters()
                 .iter()
-                .map(|p| Var::from_tensor(&p.detach()))
+                .map(|p| Var::from_tensor(&p.to_candle()))
                 .collect::<tealight::Result<Vec<_>>>()?;
             let net = plain_candle(vars.iter().map(|var| var.as_tensor().clone()).collect());
             let settings =
                 candle_nn::ParamsAdamW { lr: LR, weight_decay: 0., ..Default::default() };
             let mut opt = candle_nn::AdamW::new(vars, settings)?;
             Box::new(move |x, y| {
-                let loss = candle_nn::loss::cross_entropy(&net.forward(x)?, y)?;
+                let loss =
+                    candle_nn::loss::cross_entropy(&net.forward(&x.to_candle())?, &y.to_candle())?;
                 opt.backward_step(&loss)?;
                 loss.to_scalar()
             })
@@ -109,7 +116,7 @@ fn training(name: &str, input: &Path) -> Result<(f64, Step)> {
 }
 
 /// `tensors` are each layer's weight and then its bias.
-fn plain_candle(tensors: Vec<Tensor>) -> candle_nn::Sequential {
+fn plain_candle(tensors: Vec<candle::Tensor>) -> candle_nn::Sequential {
     tensors.chunks(2).fold(candle_nn::seq(), |net, pair| {
         let net = if net.is_empty() { net } else { net.add(candle_nn::Activation::Relu) };
         net.add(candle_nn::Linear::new(pair[0].clone(), Some(pair[1].clone())))
@@ -121,12 +128,12 @@ fn inference(name: &str, input: &Path) -> Result<(f64, Step)> {
     let (x, y) = batches[0].clone();
     let loss = |logits: &Tensor| F::cross_entropy(logits, &y)?.to_scalar::<f32>().map(f64::from);
     if name == "Candle inference" {
-        let net = plain_candle(net.parameters().iter().map(|p| p.detach()).collect());
-        let check = loss(&net.forward(&x)?)?;
+        let net = plain_candle(net.parameters().iter().map(|p| p.to_candle()).collect());
+        let check = loss(&net.forward(&x.to_candle())?.into())?;
         return Ok((
             check,
             Box::new(move |number| {
-                Ok(net.forward(&batches[number % batches.len()].0).map(drop)?)
+                Ok(net.forward(&batches[number % batches.len()].0.to_candle()).map(drop)?)
             }),
         ));
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use std::collections::HashMap;
 use std::path::Path;
-use tealight::{candle, mlp::Mlp, prelude::*};
+use tealight::{checkpoint, mlp::Mlp, prelude::*};
 
 const BATCHES: usize = 16;
 
@@ -45,13 +45,13 @@ impl Workload {
             "y".into(),
             (tealight::rand((BATCHES, batch))? * classes)?.to_dtype(DType::I64)?,
         );
-        Ok(candle::safetensors::save(&tensors, path)?)
+        Ok(checkpoint::save_tensors(&tensors, path)?)
     }
 }
 
 /// What [`Workload::write`] wrote.
 pub fn read(path: &Path) -> Result<(Mlp, Vec<(Tensor, Tensor)>)> {
-    let mut tensors = candle::safetensors::load(path, &Device::Cpu)?;
+    let mut tensors = checkpoint::load_tensors(path)?;
     let (x, y) = (tensors["x"].clone(), tensors["y"].to_dtype(DType::U32)?);
     tensors.retain(|name, _| name.contains('.'));
     let outputs =

@@ -17,7 +17,7 @@ pub(super) fn to_view(name: &str, tensor: &Tensor) -> Result<impl View + use<>> 
     ensure!(name != "__metadata__", "safetensors reserves the name {name:?}; choose another");
     check_shape(tensor.dims())?;
     // Candle would panic if the copy from a device failed while the file is put together.
-    tensor.detach().to_device(&Device::Cpu)
+    Ok(tensor.detach().to_device(&Device::Cpu)?.to_candle())
 }
 
 pub(super) fn from_view(name: &str, view: &TensorView) -> Result<Tensor> {

@@ -1,41 +1,12 @@
 //! What tealight's other crates need from this one. Not public API: it may change in any release.
 
 pub mod check;
-pub(crate) mod slices;
 
 pub use crate::checkpoint::atomic::write_atomically;
 pub use crate::checkpoint::file::Checkpoint;
-pub use crate::fused::{KernelLoss, dense};
+pub use crate::nn::kernel_loss::KernelLoss;
 pub use crate::optim::slot::Gradient;
-pub use crate::random::{permutation, with_rng};
-pub use crate::{__bail as bail, __ensure as ensure, __error as error};
-pub use slices::{Floats, contiguous_f32, fits_kernels};
-
-/// An error with a message. Unlike Candle's own, it never appends a backtrace to the sentence.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __error {
-    ($($message:tt)*) => { $crate::Error::Msg(format!($($message)*)) };
-}
-
-/// Returns an error with a message.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __bail {
-    ($($message:tt)*) => { return Err($crate::__error!($($message)*)) };
-}
-
-/// Returns an error with a message unless the condition holds.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __ensure {
-    ($condition:expr, $($message:tt)*) => {
-        match $condition {
-            true => {}
-            false => $crate::__bail!($($message)*),
-        }
-    };
-}
+pub use tealight_autograd::internal::*;
 
 /// The first few of `items`, for a message that must stay readable however many there are.
 pub fn list(items: impl IntoIterator<Item: std::fmt::Debug>) -> String {

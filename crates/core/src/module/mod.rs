@@ -1,8 +1,8 @@
 //! The `Module` trait: everything that is done to a model as a whole, on top of one traversal.
 
+mod copy;
 pub(crate) mod state;
 mod summary;
-mod varmap;
 mod visitor;
 
 pub use state::{Skipped, StateDict};
@@ -122,6 +122,32 @@ pub trait Module: Send + Sync {
             let plan = state::Plan::new(self, file.weights()?)?;
             plan.commit().map(|()| plan.skipped)
         })
+    }
+
+    /// Copies the parameters and buffers of a module of the same design, as a target network needs.
+    /// The two stay apart. On an error nothing has changed.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn};
+    /// let (online, target) = (nn::Linear::new(4, 2)?, nn::Linear::new(4, 2)?);
+    /// target.copy_from(&online)?;
+    /// assert_eq!(target.weight.to_vec2::<f32>()?, online.weight.to_vec2::<f32>()?);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    fn copy_from(&self, other: &(impl Module + ?Sized)) -> Result<()>
+    where
+        Self: Sized,
+    {
+        copy::blend(self, other, 1.)
+    }
+
+    /// Moves each number this `share` of the way to that of `other`: a moving average, or a target
+    /// network's soft update. Integer buffers are copied.
+    fn lerp_from(&self, other: &(impl Module + ?Sized), share: f64) -> Result<()>
+    where
+        Self: Sized,
+    {
+        copy::blend(self, other, share)
     }
 
     /// Turns dropout and batch statistics on, as they are in a new module.

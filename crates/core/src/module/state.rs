@@ -1,9 +1,9 @@
 //! State dicts: copying a module's tensors out, and back in after every check has passed.
 
 use super::visitor::{Contents, Entry};
+use crate::candle::TensorId;
 use crate::internal::{bail, ensure};
 use crate::{DType, Module, Parameter, Result, Tensor};
-use candle_core::TensorId;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// What a file of a module's tensors calls itself.
@@ -69,6 +69,9 @@ impl Plan {
         }
         // One name is enough for a tied weight, and is all that PyTorch's `save_model` writes.
         let absent = entries.iter().filter(|entry| !given.contains(&entry.tensor.id()));
+        // PyTorch does without this count, which its own older files lack.
+        let is_count = |entry: &Entry| entry.name.rsplit('.').next() == Some("num_batches_tracked");
+        let absent = absent.filter(|entry| !(entry.is_buffer && is_count(entry)));
         plan.skipped.missing = absent.map(|entry| entry.name.clone()).collect();
         let names: HashSet<_> = entries.iter().map(|entry| &entry.name).collect();
         plan.skipped.unexpected =
@@ -118,6 +121,6 @@ impl Plan {
     }
 
     pub fn commit(&self) -> Result<()> {
-        self.values.values().try_for_each(|(parameter, value)| parameter.var().set(value))
+        self.values.values().try_for_each(|(parameter, value)| parameter.variable().set(value))
     }
 }

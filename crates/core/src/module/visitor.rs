@@ -140,6 +140,13 @@ impl<M: Module + ?Sized> Module for Box<M> {
     }
 }
 
+/// A layer that is shared. Its parameters count once, under each name.
+impl<M: Module + ?Sized> Module for Arc<M> {
+    fn visit(&self, visitor: &mut Visitor) {
+        M::visit(self, visitor);
+    }
+}
+
 impl<T: Send + Sync + ?Sized> Module for std::marker::PhantomData<T> {
     fn visit(&self, _: &mut Visitor) {}
 }
@@ -152,4 +159,4 @@ macro_rules! holds_nothing {
     )*};
 }
 holds_nothing!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
-holds_nothing!((), bool, char, &str, String, DType, Device);
+holds_nothing!((), bool, char, &str, String, DType, Device, crate::nn::Activation);

@@ -1,10 +1,10 @@
 use super::init;
-use crate::internal::{check, ensure};
+use crate::internal::{check, ensure, in_f32};
 use crate::{Buffer, Device, Forward, Mode, Module, Parameter, Result, Tensor};
 
 /// Normalises each feature of `[batch, features]` or `[batch, features, length]`: in training by
 /// the batch's statistics, and after [`eval`](Module::eval) by their running averages.
-#[derive(Clone, Debug, Module)]
+#[derive(Debug, Module)]
 pub struct BatchNorm1d {
     /// `[features]`, starting at 1.
     pub weight: Parameter,
@@ -39,27 +39,21 @@ impl BatchNorm1d {
         })
     }
 
-    /// The mean and variance of each column of `rows`, which also go into the running averages.
-    fn observe(&self, rows: &Tensor) -> Result<(Tensor, Tensor)> {
-        let n = rows.dim(0)? as f64;
-        ensure!(
-            n > 1.,
-            "BatchNorm1d cannot train on a batch of {n}, which has no variance; use more rows, or call eval()"
-        );
-        let mean = rows.mean(0)?;
-        let variance = rows.broadcast_sub(&mean)?.sqr()?.mean(0)?;
+    /// Takes the means and variances of a batch with `n` numbers a feature into the running averages.
+    fn observe(&self, mean: &Tensor, variance: &Tensor, n: f64) -> Result<()> {
         let blend = |old: &Buffer, new: Tensor| {
-            old.set(&((&**old * (1. - self.momentum))? + (new * self.momentum)?)?)
+            let kept = (old.to_dtype(new.dtype())? * (1. - self.momentum))?;
+            old.set(&(kept + new.flatten_all()? * self.momentum)?.to_dtype(old.dtype())?)
         };
         blend(&self.running_mean, mean.detach())?;
         blend(&self.running_var, (variance.detach() * (n / (n - 1.)))?)?;
         let count = &self.num_batches_tracked;
-        count.set(&Tensor::new(count.to_scalar::<i64>()?.saturating_add(1), count.device())?)?;
-        Ok((mean, variance))
+        count.set(&Tensor::new(count.to_scalar::<i64>()?.saturating_add(1), count.device())?)
     }
 }
 
 impl Forward for BatchNorm1d {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         let features = self.weight.elem_count();
         ensure!(
@@ -68,13 +62,23 @@ impl Forward for BatchNorm1d {
             x.dims()
         );
         check::alike(("BatchNorm1d", &self.weight), ("the input", x))?;
-        let last = x.rank() - 1;
-        let x = x.transpose(1, last)?;
-        let (mean, variance) = match self.mode.is_training() {
-            true => self.observe(&x.flatten_to(last - 1)?)?,
-            false => (self.running_mean.copy()?, self.running_var.copy()?),
-        };
-        let normal = x.broadcast_sub(&mean)?.broadcast_div(&(variance + self.eps)?.sqrt()?)?;
-        normal.broadcast_mul(&self.weight)?.broadcast_add(&self.bias)?.transpose(1, last)
+        let (others, n) = (&[0, 2][..x.rank() - 1], x.elem_count() / features);
+        ensure!(
+            n > 1 || !self.mode.is_training(),
+            "BatchNorm1d cannot train on a batch of {n}, which has no variance; use more rows, or call eval()"
+        );
+        in_f32(x, |x| {
+            let spread =
+                |it: &Tensor| it.to_dtype(x.dtype())?.reshape(&[features, 1][..x.rank() - 1]);
+            let (centred, variance) = if self.mode.is_training() {
+                let centred = x.centred(others)?;
+                let variance = centred.sqr()?.mean_keepdim(others)?;
+                self.observe(&x.detach().mean(others)?, &variance, n as f64)?;
+                (centred, variance)
+            } else {
+                ((x - spread(&self.running_mean))?, spread(&self.running_var)?)
+            };
+            (centred / (variance + self.eps)?.sqrt() * &spread(&self.weight)?)? + spread(&self.bias)
+        })
     }
 }

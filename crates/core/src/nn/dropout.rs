@@ -1,9 +1,10 @@
 use crate::internal::{check, with_rng};
 use crate::{Forward, Mode, Module, Result, Tensor};
 use rand::RngCore;
+use tealight_autograd::Operation;
 
 /// In training, zeroes each element with probability `p` and scales the rest by `1 / (1 - p)`.
-#[derive(Clone, Debug, Module)]
+#[derive(Debug, Module)]
 pub struct Dropout {
     p: f64,
     mode: Mode,
@@ -25,11 +26,12 @@ impl Dropout {
 }
 
 impl Forward for Dropout {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         check::floating("Dropout", x)?;
-        let Some(mask) = self.next_mask() else { return Ok(x.clone()) };
-        let mut factors = vec![1.; x.elem_count()];
-        mask.apply(&mut factors);
-        x * Tensor::from_vec(factors, x.shape(), x.device())?.to_dtype(x.dtype())?
+        match self.next_mask() {
+            Some(mask) => mask.call(&[x]),
+            None => x.reshape(x.shape()),
+        }
     }
 }

@@ -2,7 +2,7 @@ use crate::internal::check;
 use crate::{Forward, Module, Parameter, Result, Tensor, randn};
 
 /// A table of vectors, looked up by `u32` or `i64` indices of any shape.
-#[derive(Clone, Debug, Module)]
+#[derive(Debug, Module)]
 #[non_exhaustive]
 pub struct Embedding {
     /// `[count, dim]`, starting from N(0, 1).
@@ -18,6 +18,7 @@ impl Embedding {
 }
 
 impl Forward for Embedding {
+    #[track_caller]
     fn forward(&self, indices: &Tensor) -> Result<Tensor> {
         let (count, dim) = self.weight.dims2()?;
         let mut rows = Vec::new();

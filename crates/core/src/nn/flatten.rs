@@ -5,6 +5,7 @@ use crate::{Forward, Module, Result, Tensor};
 pub struct Flatten;
 
 impl Forward for Flatten {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         x.flatten_from(1)
     }

@@ -11,103 +11,107 @@
 //! ```
 
 use super::{Activation, Loss};
-use crate::internal::{check, ensure};
-use crate::{Forward, Result, Tensor, fused};
-use candle_core::shape::Dim;
+use crate::candle::shape::Dim;
+use crate::{Forward, Result, Tensor, internal::dense};
 
 /// `x Wᵀ + b`, for a weight of shape `[outputs, inputs]`.
+#[track_caller]
 pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
-    fused::dense(x, weight, bias, None)
+    dense(x, weight, bias, None)
 }
 
 /// max(x, 0)
+#[track_caller]
 pub fn relu(x: &Tensor) -> Result<Tensor> {
     Activation::Relu.forward(x)
 }
 
 /// x, or `slope` times x below zero. PyTorch's default slope is 0.01.
+#[track_caller]
 pub fn leaky_relu(x: &Tensor, slope: f64) -> Result<Tensor> {
     Activation::LeakyRelu(slope).forward(x)
 }
 
 /// x, or `alpha` times eˣ - 1 below zero. PyTorch's default alpha is 1.
+#[track_caller]
 pub fn elu(x: &Tensor, alpha: f64) -> Result<Tensor> {
     Activation::Elu(alpha).forward(x)
 }
 
 /// tanh x
+#[track_caller]
 pub fn tanh(x: &Tensor) -> Result<Tensor> {
     Activation::Tanh.forward(x)
 }
 
 /// σ(x) = 1 / (1 + e⁻ˣ)
+#[track_caller]
 pub fn sigmoid(x: &Tensor) -> Result<Tensor> {
     Activation::Sigmoid.forward(x)
 }
 
 /// x σ(x)
+#[track_caller]
 pub fn silu(x: &Tensor) -> Result<Tensor> {
     Activation::Silu.forward(x)
 }
 
 /// x Φ(x), the exact form.
+#[track_caller]
 pub fn gelu(x: &Tensor) -> Result<Tensor> {
     Activation::Gelu.forward(x)
 }
 
 /// ln(1 + eˣ)
+#[track_caller]
 pub fn softplus(x: &Tensor) -> Result<Tensor> {
     Activation::Softplus.forward(x)
 }
 
 /// eˣ / Σ eˣ along `dim`.
+#[track_caller]
 pub fn softmax(x: &Tensor, dim: impl Dim) -> Result<Tensor> {
-    let (x, dim) = shifted(x, dim)?;
-    let exp = x.exp()?;
-    exp.broadcast_div(&exp.sum_keepdim(dim)?)
+    x.softmax(dim)
 }
 
 /// x - ln Σ eˣ along `dim`.
+#[track_caller]
 pub fn log_softmax(x: &Tensor, dim: impl Dim) -> Result<Tensor> {
-    let (x, dim) = shifted(x, dim)?;
-    x.broadcast_sub(&x.exp()?.sum_keepdim(dim)?.log()?)
-}
-
-/// Subtracts the maximum, so that no exponential overflows. That changes no softmax, so the
-/// maximum stays off the tape, where Candle would count ties twice.
-fn shifted(x: &Tensor, dim: impl Dim) -> Result<(Tensor, usize)> {
-    check::floating("softmax", x)?;
-    let dim = dim.to_index(x.shape(), "softmax")?;
-    ensure!(x.elem_count() > 0, "softmax got an empty tensor of shape {:?}", x.dims());
-    Ok((x.broadcast_sub(&x.detach().max_keepdim(dim)?)?, dim))
+    x.log_softmax(dim)
 }
 
 /// The mean squared error. The two have the same shape, as for the other losses on targets.
+#[track_caller]
 pub fn mse_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
     Loss::Mse.forward(input, target)
 }
 
 /// The mean absolute error.
+#[track_caller]
 pub fn l1_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
     Loss::L1.forward(input, target)
 }
 
 /// Half the squared error up to an error of 1, and a straight line beyond.
+#[track_caller]
 pub fn huber_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
     Loss::Huber.forward(input, target)
 }
 
 /// The cross-entropy between `sigmoid(logits)` and targets from 0 to 1.
+#[track_caller]
 pub fn binary_cross_entropy_with_logits(logits: &Tensor, target: &Tensor) -> Result<Tensor> {
     Loss::BceWithLogits.forward(logits, target)
 }
 
 /// The cross-entropy of `[rows, classes]` logits against `[rows]` labels, which are `u32` or `i64`.
+#[track_caller]
 pub fn cross_entropy(logits: &Tensor, labels: &Tensor) -> Result<Tensor> {
     Loss::CrossEntropy.forward(logits, labels)
 }
 
 /// [`cross_entropy`] for scores that have been through [`log_softmax`] already.
+#[track_caller]
 pub fn nll_loss(log_probabilities: &Tensor, labels: &Tensor) -> Result<Tensor> {
     Loss::Nll.forward(log_probabilities, labels)
 }

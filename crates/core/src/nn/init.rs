@@ -13,7 +13,7 @@ use crate::{Device, Parameter, Result, Tensor, rand, randn};
 
 /// Every element becomes `value`.
 pub fn constant(parameter: &Parameter, value: f64) -> Result<()> {
-    uniform(parameter, value, value)
+    overwrite(parameter, Tensor::full(value, parameter.shape(), &Device::Cpu)?)
 }
 
 /// Uniform between `low` and `high`.

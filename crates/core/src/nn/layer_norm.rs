@@ -1,10 +1,9 @@
 use super::init;
-use crate::internal::check;
-use crate::{Forward, Module, Parameter, Result, Tensor};
-use candle_core::D;
+use crate::internal::{check, in_f32};
+use crate::{D, Forward, Module, Parameter, Result, Tensor};
 
 /// Normalises the last dimension to mean 0 and variance 1, then scales and shifts it.
-#[derive(Clone, Debug, Module)]
+#[derive(Debug, Module)]
 #[non_exhaustive]
 pub struct LayerNorm {
     /// `[features]`, starting at 1.
@@ -25,11 +24,13 @@ impl LayerNorm {
 }
 
 impl Forward for LayerNorm {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         check::input("LayerNorm", x, self.weight.elem_count(), &self.weight)?;
-        let centred = x.broadcast_sub(&x.mean_keepdim(D::Minus1)?)?;
-        let variance = centred.sqr()?.mean_keepdim(D::Minus1)?;
-        let normal = centred.broadcast_div(&(variance + self.eps)?.sqrt()?)?;
-        normal.broadcast_mul(&self.weight)?.broadcast_add(&self.bias)
+        in_f32(x, |x| {
+            let centred = x.centred(&[x.rank() - 1])?;
+            let spread = (centred.sqr()?.mean_keepdim(D::Minus1)? + self.eps)?.sqrt()?;
+            (centred / spread * &self.weight.to_dtype(x.dtype())?)? + self.bias.to_dtype(x.dtype())
+        })
     }
 }

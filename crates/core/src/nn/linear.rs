@@ -10,7 +10,7 @@ use crate::{Forward, Module, Parameter, Result, Tensor};
 /// assert_eq!(layer.forward(&randn((5, 3))?)?.dims(), [5, 2]);
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
-#[derive(Clone, Debug, Module)]
+#[derive(Debug, Module)]
 pub struct Linear {
     /// `[outputs, inputs]`
     pub weight: Parameter,
@@ -38,6 +38,7 @@ fn initial(dims: &[usize], inputs: usize) -> Result<Parameter> {
 }
 
 impl Forward for Linear {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         F::linear(x, &self.weight, self.bias.as_deref())
     }

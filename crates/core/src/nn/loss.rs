@@ -1,5 +1,5 @@
 use super::functional as F;
-use crate::internal::{KernelLoss, check, ensure, fits_kernels};
+use crate::internal::{KernelLoss, check, ensure, error, fits_kernels, in_f32};
 use crate::{Module, Result, Tensor};
 
 /// A loss function as a value.
@@ -43,9 +43,10 @@ pub enum Reduction {
 
 impl Loss {
     /// The mean loss of `input` against `target`.
+    #[track_caller]
     pub fn forward(self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
         match KernelLoss::new(self) {
-            Some(kernel) if fits_kernels(input) && !target.track_op() => {
+            Some(kernel) if fits_kernels(input) && !target.requires_grad() => {
                 kernel.apply(input, target)
             }
             _ => self.with().forward(input, target),
@@ -104,6 +105,7 @@ impl Criterion {
     }
 
     /// The loss of `input` against `target`.
+    #[track_caller]
     pub fn forward(&self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
         check::floating("a loss", input)?;
         let on_classes = matches!(self.loss, Loss::CrossEntropy | Loss::Nll);
@@ -115,18 +117,25 @@ impl Criterion {
         ] {
             ensure!(applies || !given, "{:?} has no option {option}; leave it out", self.loss);
         }
-        let (losses, weights) = match on_classes {
-            true => {
-                self.on_classes(input, target).map(|(losses, weights)| (losses, Some(weights)))?
-            }
-            false => (self.on_targets(input, target)?, None),
-        };
-        match (self.reduction, weights) {
-            (Reduction::None, _) => Ok(losses),
-            (Reduction::Sum, _) => losses.sum_all(),
-            (Reduction::Mean, None) => losses.mean_all(),
-            (Reduction::Mean, Some(weights)) => losses.sum_all()? / weights.sum_all()?,
+        let options = [("the weight", &self.weight), ("pos_weight", &self.pos_weight)];
+        let options = options.into_iter().filter_map(|(name, it)| Some((name, it.as_ref()?)));
+        for other in options.chain((!on_classes).then_some(("the target", target))) {
+            check::alike(("the input", input), other)?;
         }
+        in_f32(input, |input| {
+            let (losses, weights) = match on_classes {
+                true => self
+                    .on_classes(input, target)
+                    .map(|(losses, weights)| (losses, Some(weights)))?,
+                false => (self.on_targets(input, &target.to_dtype(input.dtype())?)?, None),
+            };
+            match (self.reduction, weights) {
+                (Reduction::None, _) => Ok(losses),
+                (Reduction::Sum, _) => losses.sum_all(),
+                (Reduction::Mean, None) => losses.mean_all(),
+                (Reduction::Mean, Some(weights)) => losses.sum_all()? / weights.sum_all()?,
+            }
+        })
     }
 
     /// Each row's loss, and its label's weight.
@@ -135,22 +144,19 @@ impl Criterion {
         check::labels(scores.dims(), labels, &mut checked)?;
         let (rows, classes) = scores.dims2()?;
         let labels = Tensor::from_vec(checked, rows, scores.device())?;
-        let weight = self
-            .weight
-            .clone()
-            .map_or_else(|| Tensor::ones(classes, scores.dtype(), scores.device()), Ok)?;
+        let weight = match &self.weight {
+            Some(weight) => weight.to_dtype(scores.dtype())?,
+            None => Tensor::ones(classes, scores.dtype(), scores.device())?,
+        };
         ensure!(
             weight.dims() == [classes],
             "there are {classes} classes, but the weights have shape {:?}",
             weight.dims()
         );
-        check::alike(("the input", scores), ("the weight", &weight))?;
 
-        let log_p =
-            if self.loss == Loss::Nll { scores.contiguous()? } else { F::log_softmax(scores, 1)? };
-        let weights = weight.contiguous()?.index_select(&labels, 0)?;
-        let mut losses =
-            (log_p.contiguous()?.gather(&labels.unsqueeze(1)?, 1)?.squeeze(1)?.neg()? * &weights)?;
+        let log_p = if self.loss == Loss::Nll { scores.clone() } else { scores.log_softmax(1)? };
+        let weights = weight.index_select(&labels, 0)?;
+        let mut losses = (log_p.gather(&labels.unsqueeze(1)?, 1)?.squeeze(1)?.neg()? * &weights)?;
         if let Some(share) = self.label_smoothing.filter(|&share| share != 0.) {
             check::fraction("label_smoothing", share)?;
             let spread = log_p.broadcast_mul(&weight)?.mean(1)?.neg()?;
@@ -162,23 +168,21 @@ impl Criterion {
     /// Each element's loss.
     fn on_targets(&self, z: &Tensor, y: &Tensor) -> Result<Tensor> {
         check::same_shape(z.dims(), y.dims())?;
-        check::alike(("the input", z), ("the target", y))?;
         let error = (z - y)?;
-        // Unlike Candle's `abs`, this has PyTorch's slope of 0 at 0.
-        let size = || F::relu(&error)? + F::relu(&error.neg()?)?;
         match self.loss {
             Loss::BceWithLogits => {
                 let mut positive = (y * F::softplus(&z.neg()?)?)?;
                 if let Some(weight) = &self.pos_weight {
                     let (given, shape) = (weight.dims(), z.dims());
-                    let weight = weight.broadcast_as(shape).ok();
-                    let weight = weight.ok_or_else(|| crate::internal::error!("pos_weight has shape {given:?}, which does not fit logits of shape {shape:?}"))?;
-                    positive = (positive * weight)?;
+                    let weight = weight.broadcast_as(shape).map_err(|_| {
+                        error!("pos_weight has shape {given:?}, which does not fit logits of shape {shape:?}")
+                    })?;
+                    positive = (positive * weight.to_dtype(z.dtype()))?;
                 }
                 positive + (y.affine(-1., 1.)? * F::softplus(z)?)?
             }
             Loss::Huber => {
-                let (delta, size) = (self.delta.unwrap_or(1.), size()?);
+                let (delta, size) = (self.delta.unwrap_or(1.), error.abs()?);
                 ensure!(
                     delta.is_finite() && delta > 0.,
                     "delta is {delta}; it must be finite and positive"
@@ -186,7 +190,7 @@ impl Criterion {
                 size.lt(delta)?
                     .where_cond(&(error.sqr()? * 0.5)?, &size.affine(delta, -0.5 * delta * delta)?)
             }
-            Loss::L1 => size(),
+            Loss::L1 => error.abs(),
             _ => error.sqr(),
         }
     }

@@ -1,3 +1,4 @@
+use crate::internal::as_one_call;
 use crate::{Forward, Module, Result, Tensor};
 
 trait Layer: Module + Forward {}
@@ -27,7 +28,7 @@ impl Sequential {
         Self::default()
     }
 
-    /// Appends `layer`. To freeze or read it later, keep a clone: that is the same layer.
+    /// Appends `layer`. To freeze or read it later, add an [`Arc`](std::sync::Arc) of it, and keep a clone of that.
     #[must_use]
     #[allow(clippy::should_implement_trait, reason = "candle-nn's name, and `+` would mislead")]
     pub fn add(mut self, layer: impl Module + Forward + 'static) -> Self {
@@ -37,7 +38,8 @@ impl Sequential {
 }
 
 impl Forward for Sequential {
+    #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        self.layers.iter().try_fold(x.clone(), |x, layer| layer.forward(&x))
+        as_one_call(|| self.layers.iter().try_fold(x.clone(), |x, layer| layer.forward(&x)))
     }
 }

@@ -72,12 +72,13 @@ impl Engine {
         gradient_of: impl Fn(&Parameter) -> Option<Gradient<'a>>,
     ) -> Result<()> {
         // Whatever can fail comes first: the checks, and the updates that run on plain operations.
-        let (mut missing, mut planned) = (Vec::new(), Vec::new());
+        let (mut missing, mut planned, mut all_frozen) = (Vec::new(), Vec::new(), true);
         for group in &mut self.groups {
             if let Some(fault) = &group.fault {
                 bail!("{}: {fault}", group.rule.name())
             }
             for slot in group.slots.iter_mut().filter(|slot| !slot.parameter.is_frozen()) {
+                all_frozen = false;
                 match gradient_of(&slot.parameter) {
                     Some(Gradient::Slice(_)) if slot.is_in_place() => {}
                     Some(gradient) => planned.extend(plan(slot, &*group.rule, group.lr, gradient)?),
@@ -87,8 +88,13 @@ impl Engine {
             }
         }
         ensure!(
+            !all_frozen,
+            "every parameter of this optimizer is frozen ({}), so a step would learn nothing; call unfreeze() on what should train",
+            list(self.slots().map(|slot| slot.parameter.name()))
+        );
+        ensure!(
             missing.is_empty(),
-            "no gradient reached {}, so nothing was updated: the loss does not use it, or an operation on the way has no gradient. Freeze it, or call allow_unused()",
+            "no gradient reached {}, so nothing was updated: the loss does not use it, or detach or no_grad lies on the way. Freeze it, or call allow_unused()",
             list(missing)
         );
 
@@ -126,7 +132,7 @@ fn plan(
     }
     if slot.is_in_place() {
         Ok(None)
-    } else if fits_kernels(slot.parameter.var()) && rule.kernel(slot.next_step(lr)).is_some() {
+    } else if fits_kernels(&slot.parameter) && rule.kernel(slot.next_step(lr)).is_some() {
         slot.put_in_place(rule).map(|()| None)
     } else {
         slot.computed(rule, lr, gradient).map(Some)

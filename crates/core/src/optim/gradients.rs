@@ -1,28 +1,29 @@
-//! Clipping and accumulating. These go by parameter, since Candle's store also holds the gradients
-//! of constants.
+//! Clipping and accumulating.
 
-use crate::internal::{check, ensure};
-use crate::{DType, Device, Parameter, Result, Tensor};
-use candle_core::backprop::GradStore;
+use crate::internal::{Floats, bail, check, ensure, fits_kernels, numbers};
+use crate::{Gradients, Parameter, Result, Tensor};
 use std::collections::HashSet;
 
 /// Scales the gradients down so that their joint L2 norm is at most `max_norm`, and returns the
-/// norm that they had. A norm that is not finite is an error.
+/// norm that they had. A gradient that is not finite is an error, which names its parameter.
 pub fn clip_grad_norm(
     parameters: &[Parameter],
-    grads: &mut GradStore,
+    grads: &mut Gradients,
     max_norm: f64,
 ) -> Result<f64> {
     ensure!(max_norm >= 0., "max_norm is {max_norm}; it must not be negative");
     let found = gradients(parameters, grads);
-    let square = |grad: &Tensor| {
-        grad.to_device(&Device::Cpu)?.to_dtype(DType::F64)?.sqr()?.sum_all()?.to_scalar::<f64>()
-    };
-    let norm = found.iter().map(|(_, grad)| square(grad)).sum::<Result<f64>>()?.sqrt();
-    ensure!(
-        norm.is_finite(),
-        "the gradients' norm is {norm}, so training has diverged; lower the learning rate"
-    );
+    let mut total = 0.;
+    for (parameter, grad) in &found {
+        total += sum_of_squares(grad)?;
+        if !total.is_finite() {
+            bail!(
+                "the gradient of {:?} has the norm {total}, so training has diverged; lower the learning rate, or find the cause with autograd::detect_anomaly",
+                parameter.name()
+            )
+        }
+    }
+    let norm = total.sqrt();
     let scale = max_norm / (norm + 1e-6);
     if scale < 1. {
         replace(found, grads, |_, grad| grad * scale)?;
@@ -30,8 +31,20 @@ pub fn clip_grad_norm(
     Ok(norm)
 }
 
+fn sum_of_squares(grad: &Tensor) -> Result<f64> {
+    if fits_kernels(grad) {
+        let square = |run: &[f32]| f64::from(tealight_kernels::dot(run, run));
+        let sum: f64 = Floats::of(&grad.contiguous()?)?.chunks(1024).map(square).sum();
+        // Squares can leave the range of `f32` though their norm is within it.
+        if (1e-20..f64::INFINITY).contains(&sum) {
+            return Ok(sum);
+        }
+    }
+    Ok(numbers::<f64>(grad)?.iter().map(|x| x * x).sum())
+}
+
 /// Clamps every element of the gradients to ±`limit`.
-pub fn clip_grad_value(parameters: &[Parameter], grads: &mut GradStore, limit: f64) -> Result<()> {
+pub fn clip_grad_value(parameters: &[Parameter], grads: &mut Gradients, limit: f64) -> Result<()> {
     check::non_negative("the clipping limit", limit)?;
     replace(gradients(parameters, grads), grads, |_, grad| grad.clamp(-limit, limit))
 }
@@ -52,28 +65,28 @@ pub fn clip_grad_value(parameters: &[Parameter], grads: &mut GradStore, limit: f
 /// ```
 pub fn accumulate(
     parameters: &[Parameter],
-    total: &mut GradStore,
-    grads: &GradStore,
+    total: &mut Gradients,
+    grads: &Gradients,
 ) -> Result<()> {
     replace(gradients(parameters, grads), total, |sum, grad| {
         sum.map_or(Ok(grad.clone()), |sum| sum + grad)
     })
 }
 
-/// Each trainable parameter once, with its gradient off the tape.
-fn gradients<'a>(parameters: &'a [Parameter], grads: &GradStore) -> Vec<(&'a Parameter, Tensor)> {
+/// Each trainable parameter once, with its gradient.
+fn gradients<'a>(parameters: &'a [Parameter], grads: &Gradients) -> Vec<(&'a Parameter, Tensor)> {
     let mut seen = HashSet::new();
     let trainable = parameters.iter().filter(|p| !p.is_frozen() && seen.insert(p.id()));
-    trainable.filter_map(|p| Some((p, p.grad(grads)?.detach()))).collect()
+    trainable.filter_map(|p| Some((p, p.grad(grads)?.clone()))).collect()
 }
 
 fn replace(
     found: Vec<(&Parameter, Tensor)>,
-    store: &mut GradStore,
+    store: &mut Gradients,
     new: impl Fn(Option<&Tensor>, &Tensor) -> Result<Tensor>,
 ) -> Result<()> {
     for (parameter, grad) in found {
-        store.insert(parameter.var(), new(parameter.grad(store), &grad)?);
+        store.insert(parameter.variable().tracked(), new(parameter.grad(store), &grad)?);
     }
     Ok(())
 }

@@ -31,8 +31,7 @@ pub use schedule::Scheduler;
 pub use sgd::{Sgd, SgdRule};
 
 use crate::internal::{Checkpoint, check, error};
-use crate::{Parameter, Result};
-use candle_core::backprop::GradStore;
+use crate::{Gradients, Parameter, Result};
 use engine::Engine;
 use schedule::Origin;
 use slot::Gradient;
@@ -49,11 +48,9 @@ pub trait Optimizer: Send + Sync {
     #[doc(hidden)]
     fn origin(&mut self) -> &mut Origin;
 
-    /// Updates each parameter that is not frozen. Fails, changing nothing, if one has no gradient.
-    ///
-    /// Parameters change in place, so a step between a forward pass and its `backward` gives wrong
-    /// gradients, and nothing detects it.
-    fn step(&mut self, grads: &GradStore) -> Result<()> {
+    /// Updates each parameter that is not frozen. Fails, changing nothing, if one has no gradient or
+    /// if all are frozen.
+    fn step(&mut self, grads: &Gradients) -> Result<()> {
         self.engine_mut().step(|parameter| parameter.grad(grads).map(Gradient::Tensor))
     }
 

@@ -1,10 +1,9 @@
 //! One parameter in an optimizer: its state, and the two ways in which it takes a step.
 
 use super::{Rule, Step};
-use crate::internal::slices::Writable;
+use crate::candle::TensorId;
 use crate::internal::{Floats, check, contiguous_f32, ensure, error};
-use crate::{Device, Parameter, Result, Tensor};
-use candle_core::TensorId;
+use crate::{DType, Device, Parameter, Result, Tensor, no_grad};
 use tealight_kernels::{Buffer, Update};
 
 /// A parameter's gradient, from the tape or from the compiled step.
@@ -28,8 +27,8 @@ enum State {
     /// Outside Candle, whose locks would cost a small layer more than its update does.
     InPlace {
         numbers: Buffer,
-        /// The weight, with the identity that it loses if it moves to another dtype or device.
-        weight: (TensorId, Writable),
+        /// The weight's identity, which it loses if it moves to another dtype or device.
+        weight: TensorId,
     },
 }
 
@@ -37,10 +36,16 @@ fn stacked_dims(parameter: &Parameter, rule: &dyn Rule) -> Vec<usize> {
     [&[rule.state().len()], parameter.dims()].concat()
 }
 
+/// What the state is kept in, and the step computed in. In half precision, Adam's `eps` would be zero.
+pub(super) fn working_dtype(parameter: &Parameter) -> DType {
+    if parameter.dtype() == DType::F64 { DType::F64 } else { DType::F32 }
+}
+
 impl Slot {
     pub fn new(parameter: Parameter, rule: &dyn Rule) -> Result<Self> {
         let dims = stacked_dims(&parameter, rule);
-        let state = State::Plain(Tensor::zeros(dims, parameter.dtype(), parameter.device())?);
+        let state =
+            State::Plain(Tensor::zeros(dims, working_dtype(&parameter), parameter.device())?);
         Ok(Self { parameter, steps: 0, state })
     }
 
@@ -65,7 +70,7 @@ impl Slot {
 
     /// `grad` has the weight's shape, dtype and device.
     pub fn check(&self, grad: &Tensor) -> Result<()> {
-        let (name, weight) = (self.parameter.name(), self.parameter.var());
+        let (name, weight) = (self.parameter.name(), self.parameter.variable().untracked());
         let (own, given) = (weight.dims(), grad.dims());
         ensure!(own == given, "{name} has shape {own:?}, but its gradient has shape {given:?}");
         check::alike((name, weight), ("its gradient", grad))
@@ -74,7 +79,7 @@ impl Slot {
     /// Whether [`run`](Self::run) can take the next step.
     #[inline]
     pub fn is_in_place(&self) -> bool {
-        matches!(self.state, State::InPlace { weight: (id, _), .. } if id == self.parameter.var().id())
+        matches!(self.state, State::InPlace { weight, .. } if weight == self.parameter.variable().tracked().id())
     }
 
     /// Makes [`is_in_place`](Self::is_in_place) hold. The weight is `f32` on the CPU.
@@ -82,36 +87,36 @@ impl Slot {
         let state = contiguous_f32(&self.state(rule)?)?;
         let mut numbers = Buffer::zeros(state.elem_count());
         numbers.copy_from_slice(&Floats::of(&state)?);
-        let weight = self.parameter.var();
-        self.state = State::InPlace { numbers, weight: (weight.id(), Writable::new(weight)?) };
+        self.state = State::InPlace { numbers, weight: self.parameter.variable().tracked().id() };
         Ok(())
     }
 
     /// Takes a step in place.
     #[inline]
     pub fn run(&mut self, kernel: &Update, gradient: Gradient) -> Result<()> {
-        let State::InPlace { numbers, weight: (_, weight) } = &mut self.state else {
+        let State::InPlace { numbers, .. } = &mut self.state else {
             return Err(error!("{} is not ready for a kernel", self.parameter.name()));
         };
-        let mut apply =
-            |grads: &[f32]| weight.with(|weights| kernel.apply(weights, grads, numbers));
+        let weight = self.parameter.variable();
         match gradient {
-            Gradient::Slice(grads) => apply(grads),
-            Gradient::Tensor(grad) => apply(&Floats::of(&grad.contiguous()?)?),
+            Gradient::Slice(grads) => weight.write(|weights| kernel.apply(weights, grads, numbers)),
+            Gradient::Tensor(grad) => {
+                weight.write_with(grad, |weights, grads| kernel.apply(weights, grads, numbers))
+            }
         }
     }
 
     /// The weight and the state after a step on plain operations, which changes nothing yet.
     pub fn computed(&self, rule: &dyn Rule, lr: f64, gradient: Gradient) -> Result<[Tensor; 2]> {
-        let weight = self.parameter.var().as_detached_tensor();
+        let weight = self.parameter.detach().to_dtype(working_dtype(&self.parameter))?;
         let grad = match gradient {
-            Gradient::Tensor(grad) => grad.detach(),
+            Gradient::Tensor(grad) => grad.to_dtype(weight.dtype())?,
             Gradient::Slice(grads) => Tensor::from_slice(grads, weight.shape(), weight.device())?,
         };
         let stacked = self.state(rule)?.to_dtype(weight.dtype())?.to_device(weight.device())?;
         let mut state =
             (0..rule.state().len()).map(|i| stacked.get(i)).collect::<Result<Vec<_>>>()?;
-        let new = rule.update(self.next_step(lr), &weight, &grad, &mut state)?;
+        let new = no_grad(|| rule.update(self.next_step(lr), &weight, &grad, &mut state))?;
         if let Some(odd) = state
             .iter()
             .chain([&new])
@@ -122,6 +127,7 @@ impl Slot {
                 rule.name()
             ));
         }
+        let new = new.to_dtype(self.parameter.dtype())?;
         Ok([new, if state.is_empty() { stacked } else { Tensor::stack(&state, 0)?.detach() }])
     }
 }

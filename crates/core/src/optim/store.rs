@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::engine::{Engine, Group};
-use super::slot::Slot;
+use super::slot::{Slot, working_dtype};
 use crate::internal::{bail, check, ensure};
 use crate::{Result, StateDict, Tensor};
 use serde::{Deserialize, Serialize};
@@ -137,7 +137,7 @@ fn state(position: usize, slot: &Slot, rule: &dyn Rule, tensors: &StateDict) -> 
     let parameter = &slot.parameter;
     let part = |name: &&str| match tensors.get(&key(position, name)) {
         Some(tensor) if tensor.dims() == parameter.dims() && tensor.dtype().is_float() => {
-            tensor.to_dtype(parameter.dtype())?.to_device(parameter.device())
+            tensor.to_dtype(working_dtype(parameter))?.to_device(parameter.device())
         }
         _ => bail!(
             "it has no {name} of shape {:?} for {:?}, so it is damaged",

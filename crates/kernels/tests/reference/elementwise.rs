@@ -37,14 +37,15 @@ fn activations_and_their_slopes() {
             {
                 let z: Vec<f32> = random(len, 5).iter().map(|z| z * scale).collect();
                 let (mut y, mut grad) = (vec![0.; len], vec![2.; len]);
-                activation.forward(&z, &mut y);
-                activation.backward(&z, &mut grad);
+                kernels::activation::forward(activation, &z, &mut y);
+                let read = if activation.reads_output() { &y } else { &z };
+                kernels::activation::backward(activation, read, &mut grad);
                 assert_close(&y, z.iter().map(|&z| f(z.into())), 1e-6);
                 assert_close(&grad, z.iter().map(|&z| 2. * slope(f, z.into())), 5e-6);
             }
             let z = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 0., f32::MAX, f32::MIN / 2.];
             let mut y = [0.; 6];
-            activation.forward(&z, &mut y);
+            kernels::activation::forward(activation, &z, &mut y);
             assert_close(&y, z.map(|z| f(z.into())), 1e-6);
         }
     });

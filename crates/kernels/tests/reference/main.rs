@@ -3,12 +3,13 @@
 mod elementwise;
 mod products;
 mod strides;
+mod tensor;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use std::sync::Mutex;
-use tealight_kernels::dense::{self, Matrix};
-use tealight_kernels::{self as kernels, Level};
+use tealight_kernels::dense::{self, Matrix, Room};
+use tealight_kernels::{self as kernels, Activation, Level};
 
 /// Nothing, one, primes, and one past a tile or vector of each level.
 const SIZES: [usize; 10] = [0, 1, 2, 5, 7, 9, 16, 17, 37, 65];
@@ -31,7 +32,23 @@ fn at_every_level(test: impl Fn()) {
 fn wake_helpers() {
     let (zeros, len) = (vec![0.; 1 << 16], 256);
     let square = Matrix::new(&zeros, len, len);
-    dense::input_gradient(square, square, &[], &mut zeros.clone());
+    input_gradient(square, square, &[], &mut zeros.clone());
+}
+
+fn forward(x: Matrix, weight: Matrix, bias: &[f32], relu: bool, y: &mut [f32]) {
+    dense::forward(
+        x,
+        weight,
+        bias,
+        relu.then_some(Activation::Relu),
+        Room::Slice(&mut []),
+        Room::Slice(y),
+    )
+}
+
+/// Through a ReLU that gave `gate`, unless that is empty.
+fn input_gradient(dz: Matrix, weight: Matrix, gate: &[f32], dx: &mut [f32]) {
+    dense::input_gradient(dz, weight, Some((Activation::Relu, gate)), Room::Slice(dx))
 }
 
 fn random(len: usize, seed: u64) -> Vec<f32> {

@@ -1,11 +1,13 @@
 //! A dense layer's three products, and its bias's gradient.
 
-use crate::{SIZES, assert_close, at_every_level, random, sum, table, wake_helpers};
+use crate::{
+    SIZES, assert_close, at_every_level, forward, input_gradient, random, sum, table, wake_helpers,
+};
 use allocation_counter::measure;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tealight_kernels as kernels;
-use tealight_kernels::dense::{self, Matrix, Prepared};
+use tealight_kernels::dense::{self, Matrix, Prepared, Room};
 
 /// `edit` gets the input, the weight and the output's gradient.
 fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3])) {
@@ -27,18 +29,25 @@ fn check_dense(shapes: &[(usize, usize, usize)], edit: impl Fn([&mut [f32]; 3]))
             assert_close(&out, expected, 2e-4);
         };
         at_every_level(|| {
-            check(z.clone(), &|y| dense::forward(xm, wm, &b, false, y));
+            check(z.clone(), &|y| forward(xm, wm, &b, false, y));
             let relu = z.iter().map(|&z| if z <= 0. { 0. } else { z });
-            check(relu.collect(), &|y| dense::forward(xm, wm, &b, true, y));
-            check(dx.clone(), &|out| dense::input_gradient(dym, wm, &[], out));
+            check(relu.collect(), &|y| forward(xm, wm, &b, true, y));
+            check(dx.clone(), &|out| input_gradient(dym, wm, &[], out));
             let gated = dx.iter().zip(&x).map(|(&dx, &x)| if x <= 0. { 0. } else { dx });
-            check(gated.collect(), &|out| dense::input_gradient(dym, wm, &x, out));
-            check(dw.clone(), &|out| dense::weight_gradient(dym, xm, out));
+            check(gated.collect(), &|out| input_gradient(dym, wm, &x, out));
+            check(dw.clone(), &|out| dense::weight_gradient(dym, xm, Room::Slice(out)));
             check(db.clone(), &|out| dense::bias_gradient(&dy, out));
             // Valgrind sees if one of these leaves a number unwritten.
-            check(z.clone(), &|y| y.copy_from_slice(&dense::new::forward(xm, wm, &b, false)));
-            check(dx.clone(), &|out| out.copy_from_slice(&dense::new::input_gradient(dym, wm)));
-            check(dw.clone(), &|out| out.copy_from_slice(&dense::new::weight_gradient(dym, xm)));
+            let fresh = |kernel: &dyn Fn(Room), out: &mut [f32]| {
+                let mut numbers = Vec::new();
+                kernel(Room::Fresh(&mut numbers));
+                out.copy_from_slice(&numbers)
+            };
+            check(z.clone(), &|y| {
+                fresh(&|y| dense::forward(xm, wm, &b, None, Room::Slice(&mut []), y), y)
+            });
+            check(dx.clone(), &|out| fresh(&|dx| dense::input_gradient(dym, wm, None, dx), out));
+            check(dw.clone(), &|out| fresh(&|dw| dense::weight_gradient(dym, xm, dw), out));
         });
     }
 }
@@ -155,8 +164,12 @@ fn a_warm_product_allocates_nothing_when_its_zeros_come_or_go() {
     let (n, i, o) = (47, 139, 125);
     let (full, none, w) = (random(n * i, 1), vec![0.; n * i], random(o * i, 2));
     let products = |a: &[f32], out: &mut [f32]| {
-        dense::forward(Matrix::new(a, n, i), Matrix::new(&w, o, i), &[], false, &mut out[..n * o]);
-        dense::weight_gradient(Matrix::new(a, n, i), Matrix::new(&w[..n * o], n, o), out);
+        forward(Matrix::new(a, n, i), Matrix::new(&w, o, i), &[], false, &mut out[..n * o]);
+        dense::weight_gradient(
+            Matrix::new(a, n, i),
+            Matrix::new(&w[..n * o], n, o),
+            Room::Slice(out),
+        );
     };
     at_every_level(|| {
         for (first, later) in [(&full, &none), (&none, &full)] {
@@ -182,10 +195,10 @@ fn a_row_has_the_same_bits_in_any_batch_and_either_weight_layout() {
         at_every_level(|| {
             let (mut all, mut one, w) = (vec![0.; n * o], vec![0.; o], Matrix::new(&w, o, i));
             wake_helpers();
-            dense::forward(Matrix::new(&x, n, i), w, &b, false, &mut all);
+            forward(Matrix::new(&x, n, i), w, &b, false, &mut all);
             let prepared = Prepared::new(w);
             for (x, expected) in x.chunks(i).zip(all.chunks(o)).step_by(3) {
-                dense::forward(Matrix::new(x, 1, i), prepared.matrix(), &b, false, &mut one);
+                forward(Matrix::new(x, 1, i), prepared.matrix(), &b, false, &mut one);
                 assert_eq!(one, expected);
             }
         });
@@ -204,7 +217,7 @@ fn threads_that_join_one_another_leave_the_bits_of_one() {
         let on = |threads| {
             let mut out = vec![f32::NAN; n * o];
             kernels::set_num_threads(threads);
-            dense::input_gradient(dy, w, &gate, &mut out);
+            input_gradient(dy, w, &gate, &mut out);
             out
         };
         at_every_level(|| {

@@ -1,12 +1,14 @@
 //! The tensors that a module holds.
 
-use crate::autograd::is_grad_enabled;
-use crate::internal::{check, ensure};
-use crate::{DType, Device, Result, Tensor};
-use candle_core::{TensorId, Var, backprop::GradStore};
+mod as_tensor;
+
+use crate::candle::{TensorId, Var};
+use crate::internal::{Variable, check, ensure, is_recording};
+use crate::{Gradients, Result, Tensor};
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 
 /// A trainable tensor.
 ///
@@ -33,7 +35,7 @@ struct Shared {
     first: Home,
     /// How many links from `first` the current home is.
     current: AtomicUsize,
-    frozen: Arc<AtomicBool>,
+    frozen: AtomicBool,
     /// Whether candle-nn's layers hold the variable too, and so would not follow a move.
     borrowed: bool,
 }
@@ -41,14 +43,13 @@ struct Shared {
 /// The parameter's storage in one dtype on one device. `Deref` lends it out for as long as the
 /// parameter lives, so a move adds a home, or returns to an earlier one, and never drops any.
 struct Home {
-    tracked: Var,
-    untracked: Tensor,
+    variable: Variable,
     next: OnceLock<Box<Home>>,
 }
 
 impl Home {
-    fn new(tracked: Var) -> Self {
-        Self { untracked: tracked.as_detached_tensor(), tracked, next: OnceLock::new() }
+    fn new(variable: Variable) -> Self {
+        Self { variable, next: OnceLock::new() }
     }
 }
 
@@ -60,20 +61,38 @@ impl Parameter {
             dtype.is_float(),
             "a parameter cannot be {dtype:?}; convert it to F32, or use a Buffer"
         );
-        Ok(Self::around(Var::from_tensor(&tensor.detach())?, None))
+        Ok(Self::around(Variable::new(&tensor)?, false))
     }
 
-    /// With a flag from outside, the variable is taken to be borrowed from candle-nn.
-    pub(crate) fn around(var: Var, frozen: Option<Arc<AtomicBool>>) -> Self {
-        let (borrowed, frozen) = (frozen.is_some(), frozen.unwrap_or_default());
-        let shared =
-            Shared { first: Home::new(var), current: AtomicUsize::new(0), frozen, borrowed };
-        Self { id: shared.first.tracked.id(), shared: Arc::new(shared), name: None }
+    fn around(variable: Variable, borrowed: bool) -> Self {
+        let (first, current, frozen) =
+            (Home::new(variable), AtomicUsize::new(0), AtomicBool::new(false));
+        Self::handle(Arc::new(Shared { first, current, frozen, borrowed }))
+    }
+
+    fn handle(shared: Arc<Shared>) -> Self {
+        Self { id: shared.first.variable.tracked().id(), shared, name: None }
+    }
+
+    /// Shares the numbers of a variable that candle-nn's layers hold.
+    pub(crate) fn borrowing(var: &Var) -> Result<Self> {
+        // Two modules around one variable must see one parameter, or each would get half its gradient.
+        static BORROWED: LazyLock<Mutex<HashMap<TensorId, Weak<Shared>>>> =
+            LazyLock::new(Mutex::default);
+        let mut borrowed = BORROWED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(shared) = borrowed.get(&var.id()).and_then(Weak::upgrade) {
+            return Ok(Self::handle(shared));
+        }
+        borrowed.retain(|_, shared| shared.strong_count() > 0);
+        let parameter = Self::around(Variable::around(var.clone())?, true);
+        borrowed.insert(var.id(), Arc::downgrade(&parameter.shared));
+        Ok(parameter)
     }
 
     /// This parameter's gradient among those that `backward` returned.
-    pub fn grad<'a>(&self, grads: &'a GradStore) -> Option<&'a Tensor> {
-        grads.get(self.var())
+    #[inline]
+    pub fn grad<'a>(&self, grads: &'a Gradients) -> Option<&'a Tensor> {
+        grads.get(self.variable().tracked())
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
@@ -85,8 +104,7 @@ impl Parameter {
             self.name()
         );
         check::alike((self.name(), self), ("the new value", values))?;
-        // The copy lets `values` be a view of this very parameter.
-        self.var().set(&values.detach().force_contiguous()?)
+        self.variable().set(values)
     }
 
     /// Whether training leaves this parameter alone; see [`Module::freeze`](crate::Module::freeze).
@@ -115,6 +133,7 @@ impl Parameter {
     }
 
     pub(crate) fn named(&self, name: &str) -> Self {
+        self.variable().suggest_name(name);
         Self { shared: self.shared.clone(), id: self.id, name: Some(name.into()) }
     }
 
@@ -122,9 +141,10 @@ impl Parameter {
         !self.shared.borrowed
     }
 
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn var(&self) -> &Var {
-        &self.home().tracked
+    pub fn variable(&self) -> &Variable {
+        &self.home().variable
     }
 
     #[inline]
@@ -140,15 +160,15 @@ impl Parameter {
 
     /// Takes the dtype and device of `values`, along with its numbers.
     pub(crate) fn move_to(&self, values: &Tensor) -> Result<()> {
-        let fresh = Var::from_tensor(&values.detach())?;
         let (mut home, mut links) = (&self.shared.first, 0);
-        while check::alike(("", &home.untracked), ("", values)).is_err() {
-            home = home.next.get_or_init(|| Box::new(Home::new(fresh.clone())));
-            links += 1;
+        while check::alike(("", home.variable.untracked()), ("", values)).is_err() {
+            if home.next.get().is_none() {
+                _ = home.next.set(Box::new(Home::new(Variable::new(values)?)));
+            }
+            (home, links) = (home.next.wait(), links + 1);
         }
-        if home.tracked.id() != fresh.id() {
-            home.tracked.set(&fresh)?;
-        }
+        home.variable.set(values)?;
+        home.variable.suggest_name(self.name.as_deref().unwrap_or_default());
         self.shared.current.store(links, SeqCst);
         Ok(())
     }
@@ -159,14 +179,14 @@ impl Deref for Parameter {
 
     #[inline]
     fn deref(&self) -> &Tensor {
-        let home = self.home();
-        if is_grad_enabled() && !self.is_frozen() { &home.tracked } else { &home.untracked }
+        let variable = self.variable();
+        if is_recording() && !self.is_frozen() { variable.tracked() } else { variable.untracked() }
     }
 }
 
 impl std::fmt::Debug for Parameter {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_tuple("Parameter").field(&self.home().untracked).finish()
+        f.debug_tuple("Parameter").field(self.variable().untracked()).finish()
     }
 }
 
@@ -177,7 +197,7 @@ pub struct Buffer(pub(crate) Parameter);
 impl Buffer {
     /// A buffer that starts as a copy of `tensor`.
     pub fn new(tensor: Tensor) -> Result<Self> {
-        Ok(Self(Parameter::around(Var::from_tensor(&tensor.detach())?, None)))
+        Ok(Self(Parameter::around(Variable::new(&tensor)?, false)))
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
@@ -190,25 +210,6 @@ impl Deref for Buffer {
     type Target = Tensor;
 
     fn deref(&self) -> &Tensor {
-        &self.0.home().untracked
+        self.0.variable().untracked()
     }
 }
-
-/// Both are modules too, whose methods of these names would otherwise hide the tensor's.
-macro_rules! convert_as_tensors {
-    ($($holder:ty),*) => {$(
-        impl $holder {
-            /// The numbers in another dtype, as [`Tensor::to_dtype`] gives them.
-            pub fn to_dtype(&self, dtype: DType) -> Result<Tensor> {
-                Tensor::to_dtype(self, dtype)
-            }
-
-            /// The numbers on another device, as [`Tensor::to_device`] gives them.
-            pub fn to_device(&self, device: &Device) -> Result<Tensor> {
-                Tensor::to_device(self, device)
-            }
-        }
-    )*};
-}
-
-convert_as_tensors!(Parameter, Buffer);

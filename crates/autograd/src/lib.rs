@@ -1,0 +1,34 @@
+//! The tensor and the tape of [tealight](https://docs.rs/tealight), which re-exports them.
+//!
+//! Candle holds the numbers. Each [`Operation`] on a tracked [`Tensor`] adds a node to the tape, and
+//! [`Tensor::backward`] walks the nodes from the newest to the oldest with the chain rule. To read
+//! how, start with `operation.rs` and `engine/backward.rs`. `ops` has a file for each family.
+
+mod anomaly;
+mod derivatives;
+mod engine;
+mod forward;
+mod function;
+mod gradcheck;
+#[doc(hidden)]
+pub mod internal;
+mod operation;
+mod ops;
+mod random;
+mod tensor;
+
+pub use anomaly::detect_anomaly;
+pub use candle_core as candle;
+pub use candle_core::{D, DType, Device, Error, Shape};
+pub use derivatives::{grad, gradient, hessian, jacobian};
+pub use engine::{Gradients, Part, Parts, Pass, no_grad};
+pub use forward::Forward;
+pub use function::Function;
+pub use gradcheck::gradcheck;
+pub use operation::{Form, Keeps, Operation, Outputs};
+pub use ops::{Index, TensorOrScalar};
+pub use random::{manual_seed, rand, randint, randn, randperm};
+pub use tensor::Tensor;
+
+/// Fails with Candle's error, unless another is named.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
