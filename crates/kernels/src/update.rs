@@ -71,18 +71,26 @@ impl Update {
     ) {
         let len = weights.len();
         let (grads, first) = (&grads[..len], &mut first[..len]);
+        // The gradient includes the L2 penalty's. Without one, an infinite weight must not make it NaN.
         macro_rules! each_weight {
-            ($at:ident, $weight:ident, $grad:ident => $new:expr) => {
-                for_spans!(simd, $at in len => {
-                    let ($weight, $grad) = ($at.load(weights), $at.load(grads));
-                    $at.store(weights, $new)
-                })
+            ($at:ident, $weight:ident, $grad:ident, $decay:ident => $new:expr) => {
+                match $decay == 0. {
+                    true => for_spans!(simd, $at in len => {
+                        let ($weight, $grad) = ($at.load(weights), $at.load(grads));
+                        $at.store(weights, $new)
+                    }),
+                    false => for_spans!(simd, $at in len => {
+                        let $weight = $at.load(weights);
+                        let $grad = $weight.mul_add($decay, $at.load(grads));
+                        $at.store(weights, $new)
+                    }),
+                }
             };
         }
         match self {
             Self::Sgd { lr, momentum, nesterov, weight_decay } => {
-                each_weight!(at, weight, grad => {
-                    let mut step = penalised(grad, weight, weight_decay);
+                each_weight!(at, weight, grad, weight_decay => {
+                    let mut step = grad;
                     if momentum != 0. {
                         let velocity = accumulate(at, first, momentum, step);
                         step = if nesterov { velocity.mul_add(momentum, step) } else { velocity };
@@ -92,8 +100,7 @@ impl Update {
             }
             Self::Adam(Adam { step_size, rates, eps, weight_decay, shrink }) => {
                 let second = &mut second[..len];
-                each_weight!(at, weight, grad => {
-                    let grad = penalised(grad, weight, weight_decay);
+                each_weight!(at, weight, grad, weight_decay => {
                     // Both loads come first: the buffers often lie whole pages apart, and a load can
                     // then be held up by the store to the other.
                     let (mean, square) = (at.load(first), at.load(second));
@@ -105,8 +112,8 @@ impl Update {
                 })
             }
             Self::RmsProp { lr, rate, eps, momentum, weight_decay } => {
-                each_weight!(at, weight, grad => {
-                    let (grad, square) = (penalised(grad, weight, weight_decay), at.load(first));
+                each_weight!(at, weight, grad, weight_decay => {
+                    let square = at.load(first);
                     let square = grad.mul_add(grad, -square).mul_add(rate, square);
                     at.store(first, square.flushed_by(square));
                     let mut step = grad / (square.sqrt() + eps);
@@ -118,12 +125,6 @@ impl Update {
             }
         }
     }
-}
-
-/// `grad` with the L2 penalty's. Without one, an infinite weight must not turn it into NaN.
-#[inline(always)]
-fn penalised<S: Isa>(grad: Vector<S>, weight: Vector<S>, weight_decay: f32) -> Vector<S> {
-    if weight_decay == 0. { grad } else { weight.mul_add(weight_decay, grad) }
 }
 
 /// `buffer = momentum * buffer + value`

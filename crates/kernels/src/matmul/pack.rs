@@ -25,7 +25,7 @@ pub(super) fn strips<S: Isa>(a: Matrix, cols: usize, room: &mut Buffer) -> [Stri
     // So few tiles to a strip do not repay its copy, as long as `a` stays in the L2 cache.
     const FEW_PANELS: usize = 4;
     let most_in_place = if cols <= FEW_PANELS * S::PANEL { BLOCK } else { SMALL };
-    let (runs, depth, (across, step)) = (Strips::of(a), a.cols(), a.strides());
+    let (runs, depth, (across, step)) = (Strips::of::<S>(a), a.cols(), a.strides());
     if across != 1 || step <= Buffer::LINE || depth.saturating_mul(step) <= most_in_place {
         return runs;
     }

@@ -10,6 +10,8 @@ use std::ops::Range;
 /// A tile's height. Six rows by two vectors are twelve independent sums, enough to keep two
 /// multiply-add units with a latency of four cycles busy, and the most that fit in 16 registers.
 pub(super) const ROWS: usize = 6;
+/// A tile of two vectors that is no deeper is four rows high, since storing more than eight sums stalls.
+const SHALLOW: usize = 64;
 
 /// Rows of `a` in strips of one height, in place or packed. `step` or `across` is 1.
 #[derive(Clone, Copy)]
@@ -31,8 +33,10 @@ impl Strips {
     /// `a` in place, as two runs whose heights differ by one, the higher first. A low strip left over
     /// at the end would have too few sums.
     #[inline(always)]
-    pub fn of(a: Matrix) -> [Self; 2] {
-        let (count, (across, step)) = (a.rows().div_ceil(ROWS).max(1), a.strides());
+    pub fn of<S: Isa>(a: Matrix) -> [Self; 2] {
+        let shallow = S::TILE_VECTORS == 2 && a.cols() <= SHALLOW;
+        let count = a.rows().div_ceil(ROWS).max(if shallow { a.rows() / 4 } else { 0 }).max(1);
+        let (across, step) = a.strides();
         let height = a.rows() / count;
         let higher = a.rows() % count * (height + 1);
         let run = |top: usize, rows, height| {
