@@ -45,7 +45,9 @@ impl Mlp {
     /// Makes the training step for this network and `loss`.
     pub fn compile(&self, loss: Loss) -> Result<Step> {
         let kernel = KernelLoss::new(loss).ok_or_else(|| {
-            error!("an Mlp gives logits, which {loss:?} does not take; use Loss::CrossEntropy")
+            error!(
+                "an Mlp gives logits, which {loss:?} does not take; use Loss::CrossEntropy or Loss::BceWithLogits"
+            )
         })?;
         let stages = (0..self.layers.len()).map(|index| Stage::new(self, index)).collect();
         Ok(Step { net: self.tied(), loss, kernel, stages, next: Phase::Forward })

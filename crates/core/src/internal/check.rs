@@ -70,15 +70,17 @@ pub fn finite_tensor(what: &str, tensor: &Tensor) -> Result<()> {
 
 /// Every number of `targets`, which has a row for each sample, is a probability.
 pub fn probabilities(what: &str, targets: &Tensor) -> Result<()> {
+    let fault =
+        "but binary cross-entropy takes numbers from 0 to 1; number the two classes 0 and 1";
+    unit_interval(what, targets, fault)
+}
+
+/// Every number of `tensor` is from 0 to 1. The message for one that is not ends with `fault`.
+pub fn unit_interval(what: &str, tensor: &Tensor, fault: &str) -> Result<()> {
     let (values, width) =
-        (numbers::<f64>(targets)?, targets.dims().iter().skip(1).product::<usize>());
+        (numbers::<f64>(tensor)?, tensor.dims().iter().skip(1).product::<usize>());
     let Some(at) = values.iter().position(|p| !(0.0..=1.0).contains(p)) else { return Ok(()) };
-    bail!(
-        "{what} has {} in row {}, column {}, but binary cross-entropy takes numbers from 0 to 1; number the two classes 0 and 1",
-        values[at],
-        at / width,
-        at % width
-    )
+    bail!("{what} has {} in row {}, column {}, {fault}", values[at], at / width, at % width)
 }
 
 /// Replaces `into` with `labels`: one class for each row of scores shaped `scores`.

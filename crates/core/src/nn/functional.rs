@@ -98,6 +98,25 @@ pub fn huber_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
     Loss::Huber.forward(input, target)
 }
 
+/// [`huber_loss`] under another name. They differ once [`beta`](super::Criterion::beta) is set.
+#[track_caller]
+pub fn smooth_l1_loss(input: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::SmoothL1.forward(input, target)
+}
+
+/// The mean of `p (ln p - ln q)` over all elements, for an input of ln q and a target of p. For a
+/// row's mean divergence, use [`Reduction::BatchMean`](super::Reduction::BatchMean).
+#[track_caller]
+pub fn kl_div(log_probabilities: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::KlDiv.forward(log_probabilities, target)
+}
+
+/// The cross-entropy between probabilities and targets from 0 to 1. An element's loss is at most 100.
+#[track_caller]
+pub fn binary_cross_entropy(probabilities: &Tensor, target: &Tensor) -> Result<Tensor> {
+    Loss::Bce.forward(probabilities, target)
+}
+
 /// The cross-entropy between `sigmoid(logits)` and targets from 0 to 1.
 #[track_caller]
 pub fn binary_cross_entropy_with_logits(logits: &Tensor, target: &Tensor) -> Result<Tensor> {

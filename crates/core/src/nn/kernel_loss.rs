@@ -23,9 +23,9 @@ impl KernelLoss {
             Loss::CrossEntropy => None,
             Loss::Mse => Some(Pointwise::Mse),
             Loss::L1 => Some(Pointwise::L1),
-            Loss::Huber => Some(Pointwise::Huber),
+            Loss::Huber | Loss::SmoothL1 => Some(Pointwise::Huber),
             Loss::BceWithLogits => Some(Pointwise::BceWithLogits),
-            Loss::Nll => return None,
+            Loss::Nll | Loss::Bce | Loss::KlDiv => return None,
         };
         Some(Self { loss, pointwise, labels: Vec::new() })
     }
@@ -72,6 +72,7 @@ impl Operation for MeanLoss {
             None => "cross_entropy",
             Some(Pointwise::Mse) => "mse_loss",
             Some(Pointwise::L1) => "l1_loss",
+            Some(_) if self.kernel.loss == Loss::SmoothL1 => "smooth_l1_loss",
             Some(Pointwise::Huber) => "huber_loss",
             Some(Pointwise::BceWithLogits) => "binary_cross_entropy_with_logits",
         }

@@ -1,4 +1,4 @@
-use super::functional as F;
+use super::{functional as F, pointwise_loss};
 use crate::internal::{KernelLoss, check, ensure, error, fits_kernels, in_f32};
 use crate::{Module, Result, Tensor};
 
@@ -26,6 +26,12 @@ pub enum Loss {
     L1,
     /// See [`F::huber_loss`].
     Huber,
+    /// See [`F::binary_cross_entropy`].
+    Bce,
+    /// See [`F::smooth_l1_loss`].
+    SmoothL1,
+    /// See [`F::kl_div`].
+    KlDiv,
 }
 
 /// How the losses of a batch become one number.
@@ -39,6 +45,8 @@ pub enum Reduction {
     Sum,
     /// They stay apart.
     None,
+    /// Their sum, divided by the number of rows. For [`Loss::KlDiv`] it is a row's mean divergence.
+    BatchMean,
 }
 
 impl Loss {
@@ -62,6 +70,8 @@ impl Loss {
             label_smoothing: None,
             pos_weight: None,
             delta: None,
+            beta: None,
+            log_target: false,
         }
     }
 }
@@ -76,6 +86,8 @@ pub struct Criterion {
     label_smoothing: Option<f64>,
     pos_weight: Option<Tensor>,
     delta: Option<f64>,
+    beta: Option<f64>,
+    log_target: bool,
 }
 
 impl Criterion {
@@ -94,7 +106,7 @@ impl Criterion {
         Self { label_smoothing: Some(share), ..self }
     }
 
-    /// For BCE: the weight of positive targets, one for all or one for each column.
+    /// For BCE with logits: the weight of positive targets, one for all or one for each column.
     pub fn pos_weight(self, weight: Tensor) -> Self {
         Self { pos_weight: Some(weight), ..self }
     }
@@ -102,6 +114,16 @@ impl Criterion {
     /// For Huber: the error at which the square turns into a line. The default is 1.
     pub fn delta(self, delta: f64) -> Self {
         Self { delta: Some(delta), ..self }
+    }
+
+    /// For smooth L1: the error at which the square turns into a line. The default is 1.
+    pub fn beta(self, beta: f64) -> Self {
+        Self { beta: Some(beta), ..self }
+    }
+
+    /// For KL divergence: the target, like the input, holds logarithms.
+    pub fn log_target(self, log_target: bool) -> Self {
+        Self { log_target, ..self }
     }
 
     /// The loss of `input` against `target`.
@@ -114,6 +136,8 @@ impl Criterion {
             ("label_smoothing", self.label_smoothing.is_some(), self.loss == Loss::CrossEntropy),
             ("pos_weight", self.pos_weight.is_some(), self.loss == Loss::BceWithLogits),
             ("delta", self.delta.is_some(), self.loss == Loss::Huber),
+            ("beta", self.beta.is_some(), self.loss == Loss::SmoothL1),
+            ("log_target", self.log_target, self.loss == Loss::KlDiv),
         ] {
             ensure!(applies || !given, "{:?} has no option {option}; leave it out", self.loss);
         }
@@ -132,6 +156,9 @@ impl Criterion {
             match (self.reduction, weights) {
                 (Reduction::None, _) => Ok(losses),
                 (Reduction::Sum, _) => losses.sum_all(),
+                (Reduction::BatchMean, _) => {
+                    losses.sum_all()? / input.dims().first().map_or(1., |&rows| rows as f64)
+                }
                 (Reduction::Mean, None) => losses.mean_all(),
                 (Reduction::Mean, Some(weights)) => losses.sum_all()? / weights.sum_all()?,
             }
@@ -190,6 +217,9 @@ impl Criterion {
                 size.lt(delta)?
                     .where_cond(&(error.sqr()? * 0.5)?, &size.affine(delta, -0.5 * delta * delta)?)
             }
+            Loss::Bce => pointwise_loss::binary_cross_entropy(z, y),
+            Loss::SmoothL1 => pointwise_loss::smooth_l1(&error, self.beta.unwrap_or(1.)),
+            Loss::KlDiv => pointwise_loss::kl_div(z, y, self.log_target),
             Loss::L1 => error.abs(),
             _ => error.sqr(),
         }

@@ -11,6 +11,7 @@ pub(crate) mod kernel_loss;
 mod layer_norm;
 mod linear;
 mod loss;
+mod pointwise_loss;
 mod sequential;
 
 pub use batch_norm::BatchNorm1d;
