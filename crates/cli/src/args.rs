@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
-use tealight_table::{Columns, Csv, DateOrder, Decimal, Learner, Task};
+use tealight_table::{Columns, Csv, DateOrder, Decimal, Learner, Model, Task};
 
 const EXAMPLES: &str = "Examples:
   tealight train penguins.csv --target species --out model.safetensors
@@ -28,28 +28,35 @@ pub enum Command {
     /// Train a model, and save it as one file
     #[command(after_help = "Examples:
   tealight train penguins.csv --target species --out model.safetensors
-  tealight train wine.csv --target quality --ignore bottle --plot curves.svg --out model.safetensors")]
+  tealight train wine.csv --target quality --ignore bottle --report wine.html --out model.safetensors")]
     Train(Train),
     /// Write a prediction for each row, as CSV on standard output
     #[command(after_help = "Examples:
   tealight predict model.safetensors new.csv > predictions.csv
+  tealight predict model.safetensors new.csv --keep id --threshold 0.2
   cat new.csv | tealight predict model.safetensors -")]
     Predict {
-        /// A file that `train` wrote
-        model: PathBuf,
+        #[command(flatten)]
+        model: Saved,
+        /// Copy a column, such as an id, into the output (can be repeated)
+        #[arg(long, value_name = "COLUMN")]
+        keep: Vec<String>,
+        /// Give a row that cannot be read an empty prediction, and go on
+        #[arg(long)]
+        skip_bad_rows: bool,
         #[command(flatten)]
         data: Data,
     },
     /// Score a model on rows whose targets are known
     #[command(after_help = "Example:\n  tealight evaluate model.safetensors test.csv --json")]
     Evaluate {
-        /// A file that `train` wrote
-        model: PathBuf,
         #[command(flatten)]
-        data: Data,
+        model: Saved,
         /// Print JSON
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        data: Data,
     },
     /// Prove that a hyperplane parts one class from the rest, or that none does
     #[command(
@@ -94,8 +101,32 @@ pub struct Train {
     /// Draw the learning curves, as SVG
     #[arg(long, value_name = "FILE")]
     pub plot: Option<PathBuf>,
+    /// Write a page of the scores, the importances and the columns, as HTML
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Hold out together the rows that share this column's value, such as one patient's
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+    /// Validate on the rows that are latest in this column
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// Which of two classes is looked for [default: 1, yes or true, or else the rarer]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
     #[command(flatten)]
     pub data: Data,
+}
+
+#[derive(Args)]
+pub struct Saved {
+    /// A file that `train` wrote
+    model: PathBuf,
+    /// With two classes, answer the positive one from this probability up [default: 0.5]
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    pub threshold: Option<f64>,
+    /// Which of two classes is looked for [default: as in training]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
 }
 
 #[derive(Args)]
@@ -117,13 +148,16 @@ pub struct Roles {
 #[derive(Args)]
 #[command(next_help_heading = "Reading the table")]
 pub struct Data {
-    /// A CSV file, or - for standard input
+    /// A CSV file, plain or in gzip, an xlsx workbook, or - for standard input
     #[arg(value_name = "DATA", help_heading = "Arguments")]
     pub path: PathBuf,
     /// The first row is data
     #[arg(long)]
     no_header: bool,
-    /// The separator: one character, or `tab` [default: detected]
+    /// The sheet of a workbook [default: the first that has the columns]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The separator: one character, `tab` or `space` [default: detected]
     #[arg(long, value_parser = delimiter)]
     delimiter: Option<char>,
     /// Such as windows-1252 [default: UTF-8, or what a byte-order mark says]
@@ -138,6 +172,9 @@ pub struct Data {
     /// Another text that marks a missing cell, as NA does (can be repeated)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     missing: Vec<String>,
+    /// A text such as NA that is a category or a class here (can be repeated)
+    #[arg(long, value_name = "TEXT")]
+    not_missing: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -169,8 +206,9 @@ enum DateOrderName {
 fn delimiter(text: &str) -> Result<char> {
     match (text, text.parse()) {
         ("tab" | "\\t", _) => Ok('\t'),
+        ("space", _) => Ok(' '),
         (_, Ok(character)) => Ok(character),
-        _ => bail!("give one character, or `tab`"),
+        _ => bail!("give one character, `tab` or `space`"),
     }
 }
 
@@ -183,11 +221,23 @@ impl Train {
     }
 
     pub fn columns(&self) -> Columns {
+        let mut columns = self.roles.columns();
+        columns = self.group.as_deref().into_iter().fold(columns, Columns::group);
+        columns = self.time.as_deref().into_iter().fold(columns, Columns::time);
+        columns = self.positive.as_deref().into_iter().fold(columns, Columns::positive);
         match self.task {
-            None => self.roles.columns(),
-            Some(TaskName::Classify) => self.roles.columns().task(Task::Classify),
-            Some(TaskName::Regress) => self.roles.columns().task(Task::Regress),
+            None => columns,
+            Some(TaskName::Classify) => columns.task(Task::Classify),
+            Some(TaskName::Regress) => columns.task(Task::Regress),
         }
+    }
+}
+
+impl Saved {
+    pub fn load(&self) -> Result<Model> {
+        let model = Model::load(&self.model)?;
+        let model = self.positive.as_deref().into_iter().try_fold(model, Model::positive)?;
+        Ok(self.threshold.into_iter().try_fold(model, Model::threshold)?)
     }
 }
 
@@ -211,6 +261,8 @@ impl Data {
         }
         csv = self.delimiter.into_iter().fold(csv, Csv::delimiter);
         csv = self.encoding.as_deref().into_iter().fold(csv, Csv::encoding);
+        csv = self.sheet.as_deref().into_iter().fold(csv, Csv::sheet);
+        csv = self.not_missing.iter().fold(csv, |csv, text| csv.not_missing(text));
         csv = match self.decimal {
             None => csv,
             Some(DecimalName::Point) => csv.decimal(Decimal::Point),

@@ -1,14 +1,14 @@
 //! The `tealight` command: arguments and printing, over `tealight-table`.
 
 mod args;
+mod outputs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use args::{Cli, Command, Train};
 use clap::Parser;
 use indicatif::ProgressBar;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use tealight_core::{Error, checkpoint};
 use tealight_table::{Model, Progress, Table, Task};
@@ -29,15 +29,23 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Train(arguments) => train(&arguments),
-        Command::Predict { model, data } => {
-            let model = Model::load(model)?;
-            let mut predictions = model.predict(data.open()?)?;
+        Command::Predict { model: saved, keep, skip_bad_rows, data } => {
+            let model = saved.load()?;
+            let predictions = model.predict(data.open()?)?;
+            let mut predictions = keep.iter().try_fold(predictions, |all, name| all.keep(name))?;
+            if skip_bad_rows {
+                predictions = predictions.skip_bad_rows();
+            }
             predictions.write_csv(io::stdout().lock())?;
+            let rule = |(least, class)| {
+                format!("answered {class:?} wherever its probability is {least} or more")
+            };
+            tell("notice", saved.threshold.zip(model.positive_class()).map(rule));
             tell("warning", predictions.warnings());
             Ok(())
         }
         Command::Evaluate { model, data, json } => {
-            let evaluation = Model::load(model)?.evaluate(data.open()?)?;
+            let evaluation = model.load()?.evaluate(data.open()?)?;
             tell("warning", &evaluation.warnings);
             if json { show(serde_json::to_string(&evaluation)?) } else { show(evaluation) }
         }
@@ -56,15 +64,8 @@ fn run(command: Command) -> Result<()> {
 }
 
 fn train(arguments: &Train) -> Result<()> {
-    let mut taken = Vec::from_iter(arguments.data.path.canonicalize());
-    for path in [&arguments.out].into_iter().chain(&arguments.plot) {
-        let resolved = destination(path)?;
-        ensure!(
-            !taken.contains(&resolved),
-            "{path:?} is named twice and would be overwritten; choose another name"
-        );
-        taken.push(resolved);
-    }
+    let paths = [&arguments.out].into_iter().chain(&arguments.plot).chain(&arguments.report);
+    outputs::check(&arguments.data.path, paths)?;
     let table = Table::read(arguments.data.open()?, &arguments.columns())?;
     let mut introduction = Some(&table);
     tealight_core::manual_seed(arguments.seed);
@@ -81,21 +82,13 @@ fn train(arguments: &Train) -> Result<()> {
     spinner.finish_and_clear();
     let trained = trained?;
     tell("notice", &trained.notices);
-    // From here Ctrl-C only sets a flag, so that it cannot strand a temporary file in mid-save.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())?;
-    arguments.plot.iter().try_for_each(|path| trained.plot(path))?;
+    outputs::finish_whatever_comes()?;
+    // The model comes first, so that nothing else can cost it.
     trained.model.save(&arguments.out)?;
-    show(format!("saved {:?}\n{trained}", arguments.out))
-}
-
-/// Where `path` leads. A wrong folder is better found before training than after.
-fn destination(path: &Path) -> Result<PathBuf> {
-    ensure!(!path.is_dir(), "{path:?} is a folder; give a file's name");
-    let whole = std::path::absolute(path)?;
-    let folder = whole.parent().unwrap_or(&whole).canonicalize();
-    let folder =
-        folder.with_context(|| format!("cannot write {path:?}; create its folder first"))?;
-    Ok(path.canonicalize().unwrap_or_else(|_| folder.join(whole.file_name().unwrap_or_default())))
+    let shown = show(format!("saved {:?}\n{trained}", arguments.out));
+    arguments.plot.iter().try_for_each(|path| trained.plot(path))?;
+    arguments.report.iter().try_for_each(|path| trained.report(path))?;
+    shown
 }
 
 /// `println!` would panic on a closed pipe.

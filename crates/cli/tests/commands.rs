@@ -7,7 +7,7 @@ use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use tealight_table::{Columns, Csv, Learner, Table};
 
-/// A folder with `parcels.csv`, in which a parcel of 50 kg or more goes by road.
+/// A folder with `parcels.csv`, in which a heavy parcel goes by road.
 struct Desk(tempfile::TempDir);
 
 const TRAIN: &str = "train parcels.csv --target service --out model.safetensors";
@@ -16,7 +16,7 @@ impl Desk {
     fn new() -> Result<Self> {
         let row = |i: usize| {
             let (kilos, region) = (i * 37 % 101, ["north", "south"][i % 2]);
-            format!("{kilos},{region},{}\n", if kilos < 50 { "air" } else { "road" })
+            format!("{kilos},{region},{}\n", if kilos < [40, 60][i % 2] { "air" } else { "road" })
         };
         let desk = Self(tempfile::tempdir()?);
         desk.write("parcels.csv", &(0..60).map(row).fold("kilos,region,service\n".into(), add))?;
@@ -46,6 +46,16 @@ impl Desk {
         Ok(String::from_utf8(stdout)?)
     }
 
+    /// The one line that a command fails with, before it has printed anything else.
+    #[track_caller]
+    fn refusal(mut command: Command) -> Result<String> {
+        let Output { status, stdout, stderr } = command.output()?;
+        let message = String::from_utf8(stderr)?;
+        assert!(status.code() == Some(1) && stdout.is_empty(), "{command:?}");
+        assert_eq!(message.lines().count(), 1, "{message}");
+        Ok(message)
+    }
+
     fn json(&self, line: &str) -> Result<Value> {
         Ok(serde_json::from_str(&self.run(&format!("{line} --json"))?)?)
     }
@@ -58,11 +68,12 @@ fn add(text: String, more: String) -> String {
 #[test]
 fn train_evaluate_and_inspect() -> Result<()> {
     let desk = Desk::new()?;
-    let report = desk.run(&format!("{TRAIN} --plot curves.svg"))?;
+    let report = desk.run(&format!("{TRAIN} --plot curves.svg --report page.html"))?;
     let last = report.lines().last().unwrap();
     assert!(report.contains("region  2 categories"), "{report}");
     assert!(last.starts_with("validation accuracy") && last.contains("baseline"), "{report}");
     assert!(String::from_utf8(desk.read("curves.svg")?)?.contains("validation"));
+    assert!(String::from_utf8(desk.read("page.html")?)?.contains("Calibration"));
 
     desk.write("known.csv", "service,region,kilos\nair,north,1\nroad,north,99\nair,south,98\n")?;
     let scores = desk.json("evaluate model.safetensors known.csv")?;
@@ -70,6 +81,13 @@ fn train_evaluate_and_inspect() -> Result<()> {
     assert!(desk.run("evaluate model.safetensors known.csv")?.contains("actual \\ predicted"));
     let described = desk.run("inspect model.safetensors")?;
     assert!(described.contains("table model") && described.contains("\"kilos\""), "{described}");
+    assert_eq!(described.lines().last(), Some(last));
+
+    desk.write("new.csv", "id,kilos,region\n007,1,north\n008,light,north\n")?;
+    let line =
+        "predict model.safetensors new.csv --keep id --skip-bad-rows --positive road --threshold 0";
+    let written = String::from_utf8(desk.command(line).output()?.stdout)?;
+    assert!(written.contains("\n007,road,") && written.ends_with("\n008,,,\n"), "{written}");
     Ok(())
 }
 
@@ -136,14 +154,57 @@ fn bad_input_gets_one_line_and_spoils_no_file() -> Result<()> {
         (&TRAIN.replace("parcels", "absent"), "absent.csv"),
         (&TRAIN.replace("model.safetensors", "parcels.csv"), "would be overwritten"),
         (&TRAIN.replace("model.", "nowhere/model."), "create its folder"),
+        (&format!("{TRAIN} --plot nowhere/curves.svg"), "create its folder"),
+        (&format!("{TRAIN} --report parcels.csv/page.html"), "cannot write"),
+        (&format!("{TRAIN} --report ."), "is a folder"),
+        (&format!("{TRAIN} --plot ./model.safetensors"), "named twice"),
         ("predict model.safetensors few.csv", "\"region\""),
         ("predict parcels.csv parcels.csv", "not a safetensors file"),
     ] {
-        let Output { status, stdout, stderr } = desk.command(line).output()?;
-        let message = String::from_utf8(stderr)?;
-        assert!(status.code() == Some(1) && stdout.is_empty(), "{line}");
-        assert!(message.contains(phrase) && message.lines().count() == 1, "{line}: {message}");
+        let message = Desk::refusal(desk.command(line))?;
+        assert!(message.contains(phrase), "{line}: {message}");
     }
+    let mut redirected = desk.command("train - --target service --out parcels.csv");
+    redirected.stdin(fs::File::open(desk.0.path().join("parcels.csv"))?);
+    assert!(Desk::refusal(redirected)?.contains("would be overwritten"));
     assert!(before == [desk.read("model.safetensors")?, desk.read("parcels.csv")?]);
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_in_mid_save_leaves_no_temporary_file() -> Result<()> {
+    use rustix::process::{Pid, Signal, kill_process};
+    let desk = Desk::new()?;
+    let line = format!("{TRAIN} --model perceptron --plot curves.svg --report page.html");
+    let is_saving = || {
+        let mut files = fs::read_dir(&desk.0).unwrap().flatten();
+        files.any(|file| file.file_name().to_string_lossy().starts_with('.'))
+    };
+    for signal in [Signal::TERM, Signal::HUP, Signal::INT].repeat(3) {
+        let mut child = desk.command(&line).spawn()?;
+        while child.try_wait()?.is_none() {
+            if is_saving() {
+                kill_process(Pid::from_child(&child), signal)?;
+                break;
+            }
+        }
+        assert!(child.wait()?.success() && !is_saving(), "{signal:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_number_past_the_range_of_f32_is_a_number() -> Result<()> {
+    let desk = Desk::new()?;
+    let row = |i: usize| format!("{}e39,{}\n", i * 37 % 101, ["air", "road"][i * 37 % 101 / 51]);
+    desk.write("parcels.csv", &(0..60).map(row).fold("kilos,service\n".into(), add))?;
+    desk.run(&format!("{TRAIN} --model perceptron"))?;
+    desk.write("new.csv", "kilos\n1e39\n1e41\n")?;
+    assert_eq!(desk.run("predict model.safetensors new.csv")?, "prediction\nair\nroad\n");
+
+    desk.write("line.csv", "kilos,service\n1,air\n1e39,road\n")?;
+    let message = Desk::refusal(desk.command("separable line.csv --target service"))?;
+    assert!(message.contains("line 3, column \"kilos\": 1e39 is past the limit"), "{message}");
     Ok(())
 }

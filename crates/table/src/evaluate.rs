@@ -1,9 +1,10 @@
 //! Scoring a model on rows whose targets are known.
 
-use crate::cell::{self, Scale, excerpt};
+use crate::cell::{self, Form, Scale, Signs, excerpt};
+use crate::measures::{Ranking, log_odds, significant, surprise};
 use crate::model::Answer;
 use crate::target::Outputs;
-use crate::{Csv, Model};
+use crate::{Csv, Model, totals};
 use serde::Serialize;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -36,6 +37,16 @@ pub enum Score {
     Classes {
         /// The share of rows that were right. A label that the model does not know is wrong.
         accuracy: f64,
+        /// The mean of −ln(the probability of the right class), if the model gives probabilities.
+        log_loss: Option<f64>,
+        /// The class that the next three are about, if there are two.
+        positive: Option<String>,
+        /// The chance that a row of that class gets a higher probability of it than a row of the other.
+        auc: Option<f64>,
+        /// The share of the rows that were given that class which have it.
+        precision: Option<f64>,
+        /// The share of the rows that have that class which were given it.
+        recall: Option<f64>,
         /// The model's classes.
         classes: Vec<String>,
         /// `confusion[actual][predicted]` counts rows.
@@ -61,6 +72,8 @@ struct Tally {
     confusion: HashMap<(usize, usize), usize>,
     /// The first few labels that the model does not know.
     strangers: BTreeSet<String>,
+    surprise: f64,
+    ranking: Ranking,
     squared: f64,
     absolute: f64,
     /// The targets' mean and their summed squared distance from it, by Welford's method.
@@ -80,34 +93,46 @@ impl Model {
         };
         let places: HashMap<_, _> =
             self.classes().iter().map(|class| cell::category(class)).zip(0..).collect();
-        let mut convention = stream.rows.convention(Scale::Number, target);
-        if let Outputs::Number { convention: trained, .. } = self.design.outputs {
-            convention = convention.or(trained);
+        let mut form =
+            Form { scale: Scale::Number, convention: None, unit: None, doubts_points: false };
+        if let Outputs::Number { convention, unit, .. } = &self.design.outputs {
+            (form.convention, form.unit) = (*convention, unit.clone());
+            self.adapt(&mut form, &stream.rows, target, Signs::default());
         }
-        let mut tally = Tally::default();
-        loop {
-            let (rows, predictions) = stream.batch()?;
-            if rows.is_empty() {
-                break;
+        let (mut tally, mut labelled, mut total_row) = (Tally::default(), false, None);
+        while let Some((row, prediction)) = stream.next_row() {
+            if totals::is_labelled(&row.cells) {
+                if !labelled && tally.rows > 1 && stream.is_at_end() {
+                    total_row =
+                        Some(format!("left out line {}: it sums up the other rows", row.line));
+                    break;
+                }
+                labelled = true;
             }
-            for (row, prediction) in rows.iter().zip(predictions) {
-                let text = stream.rows.notation.present(&row.cells[target]);
-                match prediction.0 {
-                    Answer::Class { place, .. } => {
-                        tally.class(text, places.get(&cell::category(text)).copied(), place)
+            let (text, notation) = (&row.cells.get(target).unwrap_or(""), &stream.rows.notation);
+            match prediction?.0 {
+                Answer::Class { place, probabilities, .. } => {
+                    let key = notation.category(notation.present(text));
+                    let actual = places.get(&key).copied();
+                    tally.class(if key.is_empty() { "" } else { text }, actual, place);
+                    if let Some(actual) = actual.filter(|_| self.design.probabilities) {
+                        tally.surprise += surprise(probabilities[actual]);
+                        self.design.positive.inspect(|&class| {
+                            tally.ranking.add(log_odds(&probabilities, class), actual == class)
+                        });
                     }
-                    Answer::Number(predicted) => {
-                        let actual = Scale::Number.value(text, convention);
-                        tally.number(
-                            actual.map_err(|cause| stream.rows.fault(row, name, cause))?,
-                            predicted,
-                        );
-                    }
+                }
+                Answer::Number(predicted) => {
+                    let actual = notation.quantity(&form, text);
+                    tally.number(
+                        actual.map_err(|cause| stream.rows.fault(&row, name, cause))?,
+                        predicted,
+                    );
                 }
             }
         }
         ensure!(tally.rows > 0, "{file} has no row with a target in column {name:?}; fill some in");
-        tally.finish(self.classes(), &file, stream.warnings())
+        tally.finish(self, &file, stream.warnings().into_iter().chain(total_row).collect())
     }
 }
 
@@ -132,13 +157,8 @@ impl Tally {
         self.scatter += from_mean * (actual - self.mean);
     }
 
-    fn finish(
-        self,
-        classes: &[String],
-        file: &str,
-        mut warnings: Vec<String>,
-    ) -> Result<Evaluation> {
-        let rows = self.rows as f64;
+    fn finish(self, model: &Model, file: &str, mut warnings: Vec<String>) -> Result<Evaluation> {
+        let (rows, classes) = (self.rows as f64, model.classes());
         if self.unlabelled > 0 {
             warnings.push(format!("left out {} row(s) that have no target", self.unlabelled));
         }
@@ -167,8 +187,21 @@ impl Tally {
         let confusion = all
             .clone()
             .map(|actual| all.clone().map(|predicted| count(actual, predicted)).collect());
-        let score =
-            Score::Classes { accuracy, classes: classes.to_vec(), confusion: confusion.collect() };
+        let share = |right: usize, wrong: usize| {
+            (right + wrong > 0).then(|| right as f64 / (right + wrong) as f64)
+        };
+        let positive = model.design.positive;
+        let score = Score::Classes {
+            accuracy,
+            log_loss: model.design.probabilities.then(|| self.surprise / known as f64),
+            positive: model.positive_class().map(Into::into),
+            auc: self.ranking.auc().map(|(auc, _)| auc),
+            precision: positive
+                .and_then(|class| share(count(class, class), count(1 - class, class))),
+            recall: positive.and_then(|class| share(count(class, class), count(class, 1 - class))),
+            classes: classes.to_vec(),
+            confusion: confusion.collect(),
+        };
         Ok(Evaluation { rows: self.rows, score, warnings })
     }
 }
@@ -181,19 +214,37 @@ impl fmt::Display for Evaluation {
                 let r2 = r2.map_or("undefined".into(), |r2| format!("{r2:.4}"));
                 write!(f, "RMSE {}\nMAE {}\nR² {r2}", significant(*rmse), significant(*mae))
             }
-            Score::Classes { accuracy, classes, .. } if classes.len() > MOST_SHOWN => {
-                write!(
-                    f,
-                    "accuracy {accuracy:.4}\n--json gives the confusion matrix of all {} classes",
-                    classes.len()
-                )
-            }
-            Score::Classes { accuracy, classes, confusion } => {
+            Score::Classes {
+                accuracy,
+                log_loss,
+                positive,
+                auc,
+                precision,
+                recall,
+                classes,
+                confusion,
+            } => {
+                writeln!(f, "accuracy {accuracy:.4}")?;
+                log_loss.iter().try_for_each(|loss| writeln!(f, "log loss {loss:.4}"))?;
+                auc.iter().try_for_each(|auc| writeln!(f, "AUC {auc:.4}"))?;
+                for (class, (name, value)) in
+                    positive.iter().cycle().zip([("precision", precision), ("recall", recall)])
+                {
+                    let value = value.map_or("undefined".into(), |value| format!("{value:.4}"));
+                    writeln!(f, "{name} {value} for {:?}", excerpt(class))?;
+                }
+                if classes.len() > MOST_SHOWN {
+                    return write!(
+                        f,
+                        "--json gives the confusion matrix of all {} classes",
+                        classes.len()
+                    );
+                }
                 const CORNER: &str = "actual \\ predicted";
                 let names: Vec<_> = classes.iter().map(|class| printable(excerpt(class))).collect();
                 let width = |name: &String| name.chars().count().max(self.rows.to_string().len());
                 let first = names.iter().map(width).fold(CORNER.len(), usize::max);
-                write!(f, "accuracy {accuracy:.4}\n\n{CORNER:first$}")?;
+                write!(f, "\n{CORNER:first$}")?;
                 names.iter().try_for_each(|name| write!(f, "  {name:>0$}", width(name)))?;
                 for (actual, counts) in names.iter().zip(confusion) {
                     write!(f, "\n{actual:first$}")?;
@@ -206,9 +257,4 @@ impl fmt::Display for Evaluation {
             }
         }
     }
-}
-
-/// `number` to four significant digits, since a target can be in any unit.
-pub(crate) fn significant(number: f64) -> f64 {
-    format!("{number:.3e}").parse().unwrap_or(number)
 }

@@ -1,116 +1,98 @@
-//! A trained model, and its file.
+//! A trained model, and its answers.
 
 use crate::cell::excerpt;
-use crate::encoder::Encoder;
-use crate::limits;
-use crate::target::{Outputs, Task};
-use serde::{Deserialize, Serialize};
+use crate::design::{Design, KIND};
+use crate::encoder::Value;
+use crate::network::{Weights, highest};
+use crate::target::{Outputs, Task, find_class};
+use crate::validation::Validation;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use tealight_core::internal::{Checkpoint, check, ensure};
-use tealight_core::{Module, Result, nn::Activation};
-use tealight_mlp::{Mlp, Predictor};
-
-const KIND: &str = "table model";
-
-/// Everything about a model but its weights: the details in its file.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Design {
-    /// All the training file's columns, and whether their names are only positions.
-    pub columns: Vec<String>,
-    pub numbered: bool,
-    /// Positions in `columns`.
-    pub target: usize,
-    pub inputs: Vec<(usize, Encoder)>,
-    pub outputs: Outputs,
-    /// Whether a softmax of the outputs means anything. A perceptron's does not.
-    pub probabilities: bool,
-    pub hidden: Vec<usize>,
-    pub networks: usize,
-}
-
-impl Design {
-    pub fn width(&self) -> usize {
-        self.inputs.iter().map(|(_, encoder)| encoder.width()).sum()
-    }
-
-    pub fn widths(&self) -> Vec<usize> {
-        [&[self.width()], &self.hidden[..], &[self.outputs.count()]].concat()
-    }
-
-    /// Each encoder with its share of a row of inputs.
-    pub fn shares<'a>(
-        &self,
-        mut row: &'a mut [f32],
-    ) -> impl Iterator<Item = (&Encoder, &'a mut [f32])> {
-        self.inputs.iter().map(move |(_, encoder)| {
-            (encoder, row.split_off_mut(..encoder.width()).unwrap_or_default())
-        })
-    }
-
-    /// Checked before any network is built, so that a file cannot claim more memory than its own size.
-    fn check(&self, file: &Checkpoint) -> Result<()> {
-        let size = |pair: &[usize]| (pair[0] as f64 + 1.) * pair[1] as f64;
-        let claimed = self.networks as f64 * self.widths().windows(2).map(size).sum::<f64>();
-        let held: usize = file.tensors.values().map(|tensor| tensor.elem_count()).sum();
-        let tensors = self.networks.saturating_mul(2 * self.hidden.len() + 2);
-        let sound = (claimed, tensors) == (held as f64, file.tensors.len())
-            && self.networks > 0
-            && self.width() <= limits::INPUTS
-            && self.target < self.columns.len()
-            && self.inputs.is_sorted_by(|a, b| a.0 < b.0)
-            && self
-                .inputs
-                .iter()
-                .all(|(column, encoder)| *column < self.columns.len() && encoder.is_sound())
-            && !matches!(self.outputs, Outputs::Number { deviation, .. } if deviation <= 0.);
-        ensure!(
-            sound,
-            "its description does not fit its tensors, so it is damaged; save or copy it again"
-        );
-        file.tensors
-            .iter()
-            .try_for_each(|(name, tensor)| check::finite_tensor(&format!("{name:?}"), tensor))
-    }
-}
+use tealight_core::{Module, Result, StateDict, nn::Activation};
+use tealight_mlp::Mlp;
 
 /// Encoders and networks that predict from raw cells. Any number of threads can share one.
+///
+/// It prints as what it predicts, from what, and how well it validated.
 #[derive(Debug)]
 pub struct Model {
     pub(crate) design: Design,
-    networks: Vec<Mlp>,
-    predictors: Vec<Predictor>,
+    /// One for each of the design's members.
+    networks: Vec<Weights>,
     classes: Arc<[String]>,
+    threshold: Option<f32>,
 }
 
 impl Model {
-    pub(crate) fn new(design: Design, networks: Vec<Mlp>) -> Result<Self> {
-        let predictors = networks.iter().map(Mlp::predictor).collect::<Result<_>>()?;
+    pub(crate) fn new(design: Design, networks: Vec<Weights>) -> Self {
         let classes = if let Outputs::Classes(classes) = &design.outputs {
             classes[..].into()
         } else {
             [].into()
         };
-        Ok(Self { design, networks, predictors, classes })
+        Self { design, networks, classes, threshold: None }
     }
 
     /// Writes one safetensors file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Checkpoint::write(path.as_ref(), KIND, &self.networks.state_dict()?, &self.design)
+        let mut tensors = StateDict::new();
+        for (index, network) in self.networks.iter().enumerate() {
+            let own = network.net.state_dict()?.into_iter();
+            tensors.extend(own.map(|(key, tensor)| (format!("{index}.{key}"), tensor)));
+        }
+        Checkpoint::write(path.as_ref(), KIND, &tensors, &self.design)
     }
 
     /// Reads what [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Checkpoint::open(path.as_ref(), |file| {
-            let design: Design = file.details(KIND)?;
-            design.check(&file)?;
-            let networks =
-                (0..design.networks).map(|_| Mlp::new(&design.widths(), Activation::Relu));
-            let networks = networks.collect::<Result<Vec<_>>>()?;
-            networks.load_state_dict(&file.tensors)?;
-            Self::new(design, networks)
+            let design = Design::read(&file)?;
+            let nets =
+                design.members.iter().map(|plan| Mlp::new(&design.widths(plan), Activation::Relu));
+            let nets = nets.collect::<Result<Vec<_>>>()?;
+            nets.load_state_dict(&file.tensors)?;
+            Ok(Self::new(design, nets.into_iter().map(Weights::new).collect::<Result<_>>()?))
         })
+    }
+
+    /// Makes `class` the one of two that precision, recall and a [`threshold`](Self::threshold) are about.
+    pub fn positive(mut self, class: &str) -> Result<Self> {
+        self.check_two_classes("a positive class")?;
+        self.design.positive = Some(find_class(excerpt(self.target()), &self.classes, class)?);
+        Ok(self)
+    }
+
+    /// Answers the [positive class](Self::positive_class) wherever its probability is at least this.
+    ///
+    /// A lower threshold finds more of that class, and raises more false alarms. It is not saved.
+    pub fn threshold(mut self, probability: f64) -> Result<Self> {
+        self.check_two_classes("a threshold")?;
+        ensure!(
+            self.design.probabilities,
+            "a perceptron gives no probability to put a threshold on; train with --model mlp"
+        );
+        check::fraction("the threshold", probability)?;
+        self.threshold = Some(probability as f32);
+        Ok(self)
+    }
+
+    fn check_two_classes(&self, what: &str) -> Result<()> {
+        let (name, count) = (excerpt(self.target()), self.classes.len());
+        let kind = if count == 0 { "a number".into() } else { format!("one of {count} classes") };
+        ensure!(count == 2, "{what} needs two classes, but {name:?} is {kind}; leave it out");
+        Ok(())
+    }
+
+    /// The class that is looked for, if there are two.
+    pub fn positive_class(&self) -> Option<&str> {
+        self.design.positive.map(|place| self.classes[place].as_str())
+    }
+
+    /// How it did in training, on rows that it had not seen. A file of format version 1 does not say.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.design.validation.as_ref()
     }
 
     /// What kind of answer it gives.
@@ -133,23 +115,22 @@ impl Model {
         &self.design.columns[self.design.target]
     }
 
-    /// The mean of the networks' answers for some encoded rows.
-    pub(crate) fn answer(&self, x: &[f32]) -> Result<Vec<Prediction>> {
-        let count = self.design.outputs.count();
-        let mut outputs = vec![0.; x.len() / self.design.width() * count];
-        let mut means = outputs.clone();
-        for predictor in &self.predictors {
-            predictor.predict(x, &mut outputs)?;
-            if self.design.probabilities {
-                outputs.chunks_mut(count).for_each(softmax);
-            }
+    /// The weighted mean of the networks' answers. Each row has a value for each input column.
+    pub(crate) fn answer(&self, rows: &[Vec<Value>]) -> Result<Vec<Prediction>> {
+        let Design { inputs, outputs, members, probabilities, .. } = &self.design;
+        let total: f32 = members.iter().map(|plan| plan.weight).sum();
+        let mut means = vec![0.; rows.len() * outputs.count()];
+        for (plan, network) in members.iter().zip(&self.networks) {
+            let x = plan.encode(inputs, rows.len(), |row, column| &rows[row][column]);
+            let mut answers = network.outputs(&x)?;
+            plan.finish(&mut answers, outputs, *probabilities);
             means
                 .iter_mut()
-                .zip(&outputs)
-                .for_each(|(mean, output)| *mean += output / self.predictors.len() as f32);
+                .zip(answers)
+                .for_each(|(mean, answer)| *mean += answer * plan.weight / total);
         }
-        check::finite("the model's output", &means, count, 0)?;
-        Ok(means.chunks(count).map(|means| self.prediction(means)).collect())
+        check::finite("the model's output", &means, outputs.count(), 0)?;
+        Ok(means.chunks(outputs.count()).map(|means| self.prediction(means)).collect())
     }
 
     fn prediction(&self, means: &[f32]) -> Prediction {
@@ -161,23 +142,16 @@ impl Model {
                 Answer::Number(format!("{value:.decimals$}").parse().unwrap_or(value) + 0.)
             }
             Outputs::Classes(_) => Answer::Class {
-                place: highest(means),
+                place: match self.threshold.zip(self.design.positive) {
+                    Some((threshold, positive)) if means[positive] >= threshold => positive,
+                    Some((_, positive)) => 1 - positive,
+                    None => highest(means),
+                },
                 classes: self.classes.clone(),
                 probabilities: if self.design.probabilities { means.to_vec() } else { Vec::new() },
             },
         })
     }
-}
-
-pub(crate) fn softmax(logits: &mut [f32]) {
-    let top = logits[highest(logits)];
-    logits.iter_mut().for_each(|logit| *logit = (*logit - top).exp());
-    let total: f32 = logits.iter().sum();
-    logits.iter_mut().for_each(|share| *share /= total);
-}
-
-pub(crate) fn highest(scores: &[f32]) -> usize {
-    (0..scores.len()).fold(0, |best, place| if scores[place] > scores[best] { place } else { best })
 }
 
 impl fmt::Display for Model {
@@ -187,7 +161,13 @@ impl fmt::Display for Model {
             write!(f, " as one of {:?}", self.classes)?;
         }
         write!(f, "\nfrom {:?}", self.inputs().collect::<Vec<_>>())?;
-        write!(f, "\nwith {} network(s) of widths {:?}", self.design.networks, self.design.widths())
+        if !self.design.reading.missing.is_empty() {
+            write!(f, "\ntaking {:?} for missing", self.design.reading.missing)?;
+        }
+        match self.validation() {
+            Some(validation) => write!(f, "\n{validation}"),
+            None => write!(f, "\nwith {} network(s)", self.networks.len()),
+        }
     }
 }
 

@@ -1,16 +1,12 @@
-//! From raw rows to predictions, a batch at a time.
+//! From raw rows to the values that a model's encoders take.
 
-use crate::cell::{self, Convention, Scale, excerpt};
-use crate::encoder::{Encoder, one_hot};
-use crate::read::{Csv, Header, Row, Rows};
-use crate::{Model, Prediction};
-use std::collections::{HashMap, VecDeque};
-use std::io::Write;
-use tealight_core::internal::{bail, ensure, error, list, printable};
-use tealight_core::{Error, Result};
-
-/// Rows go through the networks together until their inputs or outputs are this many numbers.
-const BATCH_NUMBERS: usize = 1 << 14;
+use crate::cell::{self, Form, Scale, Signs, excerpt};
+use crate::encoder::{Encoder, Value, bag, one_hot};
+use crate::read::{Csv, Header, Notation, Rows};
+use crate::{Model, Prediction, Predictions};
+use std::collections::HashMap;
+use tealight_core::Result;
+use tealight_core::internal::{bail, ensure, error, list};
 
 impl Model {
     /// Predicts for one row, given as names and cells. An empty cell is a missing one.
@@ -27,19 +23,17 @@ impl Model {
                 "the row has {name:?} twice; give it once"
             );
         }
-        let mut x = vec![0.; self.design.width()];
-        for (name, (encoder, inputs)) in self.inputs().zip(self.design.shares(&mut x)) {
-            let Some(&text) = cells.get(&cell::fold(name)) else {
+        let value = |(name, (_, encoder)): (&str, &(usize, Encoder))| {
+            let Some(text) = cells.get(&cell::fold(name)) else {
                 bail!(
                     "the row has no {name:?}, which the model needs; give it, empty if it is unknown"
                 )
             };
-            let text = if cell::is_missing(text) { "" } else { text };
-            Reading::default()
-                .encode(encoder, text, inputs)
-                .map_err(|cause| error!("column {name:?}: {cause}"))?;
-        }
-        Ok(self.answer(&x)?.remove(0))
+            let read = Reading::new(encoder, 0).read(text, &self.design.reading);
+            read.map(|(value, _)| value).map_err(|cause| error!("column {name:?}: {cause}"))
+        };
+        let values = self.inputs().zip(&self.design.inputs).map(value).collect::<Result<_>>()?;
+        Ok(self.answer(&[values])?.remove(0))
     }
 
     /// Predicts for each row of a file, which is read only as the predictions are taken.
@@ -48,38 +42,34 @@ impl Model {
     /// its target; a model that was trained without a header expects none.
     pub fn predict<'a>(&'a self, csv: Csv<'a>) -> Result<Predictions<'a>> {
         let csv = if self.design.numbered { csv.no_header() } else { csv };
-        let mut rows = csv.start(&self.inputs().collect::<Vec<_>>())?;
+        let mut rows = csv.start(&self.inputs().collect::<Vec<_>>(), &self.design.reading)?;
         let (positions, target) = match rows.header.numbered {
             true => self.by_position(&mut rows)?,
             false => self.by_name(&rows)?,
         };
-        let scale = |encoder: &Encoder| {
-            if let Encoder::Quantity(quantity) = encoder { Some(quantity.scale) } else { None }
-        };
-        let columns = || {
-            positions
-                .iter()
-                .zip(&self.design.inputs)
-                .map(|(&at, (_, encoder))| (at, scale(encoder)))
-        };
-        let in_file = Scale::ALL.map(|scale| {
-            let columns = columns().filter(|(_, own)| *own == Some(scale));
-            scale.convention(columns.flat_map(|(at, _)| rows.sample(at)))
-        });
-        let readings = columns().map(|(position, scale)| {
-            let convention = scale
-                .and_then(|scale| rows.convention(scale, position).or(in_file[scale as usize]));
-            Reading { position, convention, ..Reading::default() }
-        });
-        let readings = readings.collect();
-        Ok(Predictions {
-            model: self,
-            rows,
-            readings,
-            target,
-            ready: VecDeque::new(),
-            failed: false,
-        })
+        let encoders = self.design.inputs.iter().map(|(_, encoder)| encoder);
+        let mut readings: Vec<_> =
+            encoders.zip(positions).map(|(encoder, at)| Reading::new(encoder, at)).collect();
+        let mut forms: Vec<_> = readings
+            .iter_mut()
+            .filter_map(|own| Some((own.position, own.form.as_mut()?)))
+            .collect();
+        for scale in [Scale::Number, Scale::Date] {
+            let own = forms.iter().filter(|(_, form)| form.scale == scale);
+            let in_file: Signs = own.map(|(at, _)| scale.signs(rows.sample(*at))).sum();
+            let own = forms.iter_mut().filter(|(_, form)| form.scale == scale);
+            own.for_each(|(at, form)| self.adapt(form, &rows, *at, in_file));
+        }
+        Ok(Predictions::new(self, rows, readings, target))
+    }
+
+    /// Puts what a file shows of its convention before what the training file showed.
+    pub(crate) fn adapt(&self, form: &mut Form, rows: &Rows, position: usize, in_file: Signs) {
+        let shown = || form.scale.signs(rows.sample(position)).convention();
+        let given = rows.notation.convention(form.scale);
+        form.convention = given.or_else(shown).or(in_file.convention()).or(form.convention);
+        // A model of format version 1 learned from points that were read without doubt.
+        form.doubts_points = rows.has_semicolons && self.design.validation.is_some();
     }
 
     /// Where the inputs are, and the target.
@@ -107,7 +97,7 @@ impl Model {
             "the last column of {} is empty, so it may or may not hold the target; remove any separator that ends its rows",
             rows.name
         );
-        rows.header = Header::numbered(width);
+        rows.header = Header { empty_before: rows.header.empty_before, ..Header::numbered(width) };
         let position = |column: usize| column - usize::from(width < all && column > target);
         Ok((
             self.design.inputs.iter().map(|(column, _)| position(*column)).collect(),
@@ -116,124 +106,45 @@ impl Model {
     }
 }
 
-/// How one input column is read, and what was met in it.
-#[derive(Default)]
-struct Reading {
-    position: usize,
-    convention: Convention,
-    missing: usize,
-    unseen: usize,
+/// What a warning counts about a cell.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Oddity {
+    Missing,
+    Unseen,
+    Far,
 }
 
-impl Reading {
-    fn encode(&mut self, encoder: &Encoder, text: &str, inputs: &mut [f32]) -> Result<()> {
-        match encoder {
+/// How one input column of a file is read.
+pub(crate) struct Reading<'a> {
+    pub position: usize,
+    encoder: &'a Encoder,
+    form: Option<Form>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(encoder: &'a Encoder, position: usize) -> Self {
+        let form = if let Encoder::Quantity(own) = encoder { Some(own.form.clone()) } else { None };
+        Self { position, encoder, form }
+    }
+
+    pub fn read(&self, text: &str, notation: &Notation) -> Result<(Value, Option<Oddity>)> {
+        let (places, is_missing) = match self.encoder {
             Encoder::Quantity(quantity) => {
-                let value = quantity.scale.value(text, self.convention.or(quantity.convention))?;
-                self.missing += usize::from(value.is_none());
-                quantity.encode(value, inputs);
+                let form = self.form.as_ref().unwrap_or(&quantity.form);
+                let value = notation.quantity(form, text)?;
+                let oddity = value
+                    .map_or(Some(Oddity::Missing), |x| quantity.is_far(x).then_some(Oddity::Far));
+                let offset = if form.scale == Scale::Date { cell::zone_offset(text) } else { 0. };
+                return Ok((Value::Quantity { value: value.unwrap_or(f64::NAN), offset }, oddity));
             }
-            Encoder::OneHot(keys) => {
-                let known = one_hot(keys, &cell::category(text), inputs);
-                self.missing += usize::from(text.is_empty());
-                self.unseen += usize::from(!known && !text.is_empty());
-            }
-        }
-        Ok(())
-    }
-}
-
-/// An iterator over a file's predictions, in the order of its rows. It ends after an error.
-pub struct Predictions<'a> {
-    model: &'a Model,
-    pub(crate) rows: Rows<'a>,
-    readings: Vec<Reading>,
-    /// The position of the target's column, if the file has it.
-    pub(crate) target: Option<usize>,
-    ready: VecDeque<Prediction>,
-    failed: bool,
-}
-
-impl Predictions<'_> {
-    /// The next rows with their predictions: none at the end of the file.
-    pub(crate) fn batch(&mut self) -> Result<(Vec<Row>, Vec<Prediction>)> {
-        let design = &self.model.design;
-        let width = design.width();
-        let most = (BATCH_NUMBERS / width.max(design.outputs.count())).clamp(1, 128);
-        let (mut rows, mut x) = (Vec::new(), Vec::new());
-        while let Some(row) = (rows.len() < most).then(|| self.rows.next()).transpose()?.flatten() {
-            x.resize(x.len() + width, 0.);
-            let shares = self.model.inputs().zip(design.shares(&mut x[rows.len() * width..]));
-            for (reading, (name, (encoder, inputs))) in self.readings.iter_mut().zip(shares) {
-                let text = self.rows.notation.present(&row.cells[reading.position]);
-                reading
-                    .encode(encoder, text, inputs)
-                    .map_err(|cause| self.rows.fault(&row, name, cause))?;
-            }
-            rows.push(row);
-        }
-        Ok((rows, self.model.answer(&x)?))
-    }
-
-    /// Counts of the missing cells and unseen categories so far, each as a line to show the user.
-    pub fn warnings(&self) -> Vec<String> {
-        let warning = |what: &str, count: fn(&Reading) -> usize| {
-            let counts = self.model.inputs().map(excerpt).zip(self.readings.iter().map(count));
-            let (names, counts): (Vec<_>, Vec<_>) = counts.filter(|&(_, count)| count > 0).unzip();
-            (!names.is_empty())
-                .then(|| format!("{} {what}, in {}", counts.iter().sum::<usize>(), list(names)))
+            Encoder::OneHot(keys) => one_hot(keys, text, notation),
+            Encoder::Words(vocabulary) => bag(vocabulary, text, notation),
         };
-        let missing = warning("missing cell(s)", |reading| reading.missing);
-        missing
-            .into_iter()
-            .chain(warning("cell(s) with an unseen category", |reading| reading.unseen))
-            .collect()
-    }
-
-    /// Writes the remaining predictions as CSV: `prediction`, then each class's probability.
-    ///
-    /// A failure to write is [`Error::Io`].
-    pub fn write_csv(&mut self, out: impl Write) -> Result<()> {
-        let mut out = csv::Writer::from_writer(out);
-        let unwritten = |cause: csv::Error| match cause.into_kind() {
-            csv::ErrorKind::Io(cause) => Error::Io(cause),
-            other => error!("cannot write the predictions: {other:?}"),
+        let oddity = if is_missing {
+            Some(Oddity::Missing)
+        } else {
+            places.is_empty().then_some(Oddity::Unseen)
         };
-        let classes = self.model.classes().iter().filter(|_| self.model.design.probabilities);
-        let names = classes.map(|class| format!("p({})", printable(class)));
-        // The first batch comes before the header, so that a small bad file gives no output at all.
-        let first = self.next().transpose()?;
-        out.write_record(["prediction".to_owned()].into_iter().chain(names)).map_err(unwritten)?;
-        for prediction in first.map(Ok).into_iter().chain(self) {
-            let prediction = prediction?;
-            let probabilities = prediction.probabilities().iter().map(|p| format!("{p:.6}"));
-            out.write_record([inert(prediction.to_string())].into_iter().chain(probabilities))
-                .map_err(unwritten)?;
-        }
-        out.flush().map_err(Error::Io)
-    }
-}
-
-/// `text` such that a spreadsheet shows it and does not run it.
-fn inert(text: String) -> String {
-    let formula =
-        text.starts_with(['=', '+', '-', '@']) && text.len() > 1 && !Scale::Number.fits(&text);
-    if formula { format!("'{text}") } else { text }
-}
-
-impl Iterator for Predictions<'_> {
-    type Item = Result<Prediction>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.ready.is_empty() && !self.failed {
-            match self.batch() {
-                Ok((_, predictions)) => self.ready = predictions.into(),
-                Err(cause) => {
-                    self.failed = true;
-                    return Some(Err(cause));
-                }
-            }
-        }
-        self.ready.pop_front().map(Ok)
+        Ok((Value::Ones(places), oddity))
     }
 }

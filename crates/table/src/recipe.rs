@@ -1,170 +1,248 @@
-//! How one network or perceptron is trained. The same settings serve every table.
+//! How one network, linear model or perceptron is trained on one fold.
 
-use crate::model::{Design, highest, softmax};
-use crate::target::Outputs;
-use tealight_core::internal::Floats;
+use crate::dataset::Dataset;
+use crate::folds::Fold;
+use crate::network::{Plan, Weights};
+use crate::stopping::{History, Stopping};
+use std::f64::consts::PI;
 use tealight_core::nn::{Activation, Loss};
-use tealight_core::{DType, Module, Result, StateDict, Tensor, optim};
+use tealight_core::optim::{self, Optimizer};
+use tealight_core::{Device, Module, Result, StateDict, Tensor};
 use tealight_mlp::{Mlp, Training};
 use tealight_perceptron::{Averaged, Multiclass};
 
-pub(crate) const HIDDEN: [usize; 2] = [128, 128];
-const MOST_EPOCHS: usize = 500;
+const HIDDEN: [usize; 2] = [128, 128];
 const DROPOUT: f64 = 0.35;
-const LR: f64 = 2e-3;
+const LR: f64 = 3e-3;
+const WEIGHT_DECAY: f64 = 0.01;
+/// About the most rows that a network sees before it cools, so that time grows no faster than the table.
+const ROWS_SEEN: usize = 300_000;
 /// Counted in steps, because an epoch of a small table is too short to show a trend.
-const PATIENCE: usize = 600;
-/// About how many rows a network sees after its score is taken. Many more would overfit unseen.
-const FINISHING_ROWS: usize = 40_000;
+const PATIENCE: usize = 200;
+const LINEAR_STEPS: usize = 400;
 
-/// How many networks to average. On few rows they differ more from each other, and cost little.
-pub(crate) fn networks(rows: usize) -> usize {
-    if rows < 5_000 { 6 } else { 3 }
+/// One way to learn from a table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Setting {
+    pub kind: Kind,
+    /// Whether it learns the target's logarithm.
+    pub logarithm: bool,
 }
 
-/// Encoded rows and their targets.
-pub(crate) struct Examples {
-    pub x: Tensor,
-    pub y: Tensor,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Network {
+        dropout: bool,
+        thresholds: bool,
+    },
+    /// The penalty weighs the squared weights against the sum of the rows' losses.
+    Linear {
+        penalty: f64,
+    },
+    Perceptron,
 }
 
-/// The losses by epoch.
-#[derive(Debug, Default)]
-pub(crate) struct History {
-    pub training: Vec<f32>,
-    pub validation: Vec<f32>,
+pub(crate) struct Fitted {
+    pub plan: Plan,
+    pub weights: Weights,
+    /// For the held-out rows, in the model's terms.
+    pub answers: Vec<f32>,
+    pub history: History,
+    /// The learning rate of each epoch that led to these weights.
+    pub rates: Vec<f64>,
 }
 
-/// Keeps the weights that did best on the validation rows.
-struct EarlyStopping {
-    history: History,
-    /// The best epoch's loss and weights.
-    best: (f32, StateDict),
-    epochs_since: usize,
-    patience: usize,
+/// A network in training, with its rows.
+struct Trainee<'a> {
+    data: &'a Dataset<'a>,
+    fold: &'a Fold,
+    plan: Plan,
+    net: Mlp,
+    x: Tensor,
+    y: Tensor,
 }
 
-impl EarlyStopping {
-    fn new(net: &Mlp, patience: usize) -> Result<Self> {
-        Ok(Self {
-            history: History::default(),
-            best: (f32::INFINITY, net.state_dict()?),
-            epochs_since: 0,
-            patience,
-        })
-    }
+/// Is told each epoch's number and its loss on the held-out rows.
+pub(crate) type Report<'a> = &'a mut dyn FnMut(usize, f32);
 
-    /// Notes an epoch's losses, and tells whether to stop.
-    fn is_done(&mut self, net: &Mlp, training: f32, validation: f32) -> Result<bool> {
-        self.history.training.push(training);
-        self.history.validation.push(validation);
-        // A gain that is too small to matter is kept, but does not buy more epochs.
-        self.epochs_since = if validation < self.best.0 - 1e-4 { 0 } else { self.epochs_since + 1 };
-        if validation <= self.best.0 {
-            self.best = (validation, net.state_dict()?);
+/// Trains on a fold. With the `rates` of an earlier run, it follows those and holds nothing out.
+pub(crate) fn fit(
+    data: &Dataset,
+    setting: Setting,
+    fold: &Fold,
+    rates: Option<&[f64]>,
+    report: Report,
+) -> Result<Fitted> {
+    let trainee = Trainee::new(data, setting, fold)?;
+    let mut stopping = Stopping::new(data, fold, &trainee.plan);
+    let rates = match setting.kind {
+        Kind::Network { .. } => trainee.network(&mut stopping, rates, report)?,
+        Kind::Perceptron => trainee.perceptron(&mut stopping, rates.map(<[f64]>::len), report)?,
+        Kind::Linear { penalty } => {
+            trainee.linear(penalty)?;
+            stopping.note(&trainee.net, 0.).map(|_| Vec::new())?
         }
-        Ok(self.epochs_since >= self.patience)
+    };
+    let Trainee { mut plan, net, x, .. } = trainee;
+    // Dropout would shift the saved keys.
+    let plain = Mlp::new(&plan.widths(&data.encoders, &data.outputs), Activation::Relu)?;
+    plain
+        .parameters()
+        .iter()
+        .zip(net.parameters())
+        .try_for_each(|(to, from)| to.set(&from.detach()))?;
+    let weights = Weights::new(plain)?;
+    if let Some(logarithm) = &mut plan.logarithm {
+        // The mean of logarithms is below the logarithm of the mean, so the total is put right.
+        let outputs = weights.outputs(&x.flatten_all()?.to_vec1()?)?;
+        let total: f64 = fold.training.iter().map(|&row| data.table.target.rows[row]).sum();
+        logarithm.mean += (total / outputs.iter().map(|&y| logarithm.target(y)).sum::<f64>()).ln();
     }
-
-    fn restore(self, net: Mlp) -> Result<(Mlp, History)> {
-        net.load_state_dict(&self.best.1).map(|()| (net, self.history))
-    }
+    let Stopping { outputs: mut answers, history, .. } = stopping;
+    plan.finish(&mut answers, &data.outputs, data.probabilities);
+    Ok(Fitted { plan, weights, answers, history, rates })
 }
 
-pub(crate) fn network(
-    design: &Design,
-    [training, validation]: &[Examples; 2],
-    mut report: impl FnMut(usize, f32),
-) -> Result<(Mlp, History)> {
-    let rows = training.x.dim(0)?;
-    let settings = settings(design, rows, MOST_EPOCHS);
-    let net = Mlp::new(&design.widths(), Activation::Relu)?;
-    let (learner, mut opt) = learner(&net)?;
-    let patience = PATIENCE.div_ceil(rows.div_ceil(settings.batch_size)).max(3);
-    let mut stopping = EarlyStopping::new(&net, patience)?;
-    learner.fit(&training.x, &training.y, &mut opt, &settings, |epoch| {
-        let held_out = validation.mean_of(&net, |outputs, target| match settings.loss {
-            Loss::Mse => (outputs[0] - target).powi(2),
-            _ => {
-                softmax(outputs);
-                -outputs[target as usize].max(f32::MIN_POSITIVE).ln()
-            }
-        })?;
-        report(epoch.number, held_out);
-        if stopping.is_done(&net, epoch.loss, held_out)? {
-            epoch.stop();
-        }
-        Ok(())
-    })?;
-    stopping.restore(net)
+/// `epochs` rates that fall from `top` towards zero along a cosine.
+fn cooling(top: f64, epochs: usize) -> impl Iterator<Item = f64> {
+    (1..=epochs).map(move |epoch| top * (1. + (PI * epoch as f64 / (epochs + 1) as f64).cos()) / 2.)
 }
 
-/// A short run on `all` the rows with ever smaller steps, so that the held-out ones are not wasted.
-pub(crate) fn finish(design: &Design, net: &Mlp, all: &Examples) -> Result<()> {
-    let rows = all.x.dim(0)?;
-    let settings = settings(design, rows, (FINISHING_ROWS / rows).clamp(2, 50));
-    let (learner, mut opt) = learner(net)?;
-    let mut schedule = optim::Scheduler::cosine(&mut opt, settings.epochs, 0.)?;
-    learner.fit(&all.x, &all.y, &mut opt, &settings, |epoch| schedule.step(epoch.optimizer))?;
-    Ok(())
-}
-
-fn settings(design: &Design, rows: usize, epochs: usize) -> Training {
-    let loss =
-        if let Outputs::Classes(_) = design.outputs { Loss::CrossEntropy } else { Loss::Mse };
-    Training { loss, epochs, batch_size: (rows / 32).clamp(16, 128), ..Training::default() }
-}
-
-/// `net`'s own weights with dropout, which the saved network lacks since it would shift the keys.
-fn learner(net: &Mlp) -> Result<(Mlp, optim::AdamW)> {
-    Ok((net.tied().dropout(DROPOUT)?, optim::AdamW::new(net.parameters(), LR)?))
-}
-
-/// An averaged perceptron, stored as a network with no hidden layer.
-pub(crate) fn perceptron(
-    design: &Design,
-    [training, validation]: &[Examples; 2],
-    mut report: impl FnMut(usize, f32),
-) -> Result<(Mlp, History)> {
-    let classes: Vec<_> = (0..design.outputs.count() as i64).collect();
-    let model = Averaged::new(Multiclass::new(design.width(), &classes)?)?;
-    let one_epoch =
-        tealight_perceptron::Training { epochs: 1, shuffle: true, ..Default::default() };
-    let net = Mlp::new(&design.widths(), Activation::Relu)?;
-    let mut stopping = EarlyStopping::new(&net, 20)?;
-    for epoch in 1..=MOST_EPOCHS {
-        let mistakes = model.fit(&training.x, &training.y, &one_epoch)?.mistakes;
-        let weights = [("0.weight", model.mean.weights.t()?), ("0.bias", model.mean.bias.detach())];
-        net.load_state_dict(&StateDict::from(
-            weights.map(|(key, tensor)| (key.to_owned(), tensor)),
-        ))?;
-        let wrong =
-            validation.mean_of(&net, |scores, class| (highest(scores) != class as usize).into())?;
-        report(epoch, wrong);
-        if stopping.is_done(&net, mistakes as f32 / training.x.dim(0)? as f32, wrong)? {
-            break;
-        }
-    }
-    stopping.restore(net)
-}
-
-impl Examples {
-    /// The first `rows` and the rest, without a copy.
-    pub fn split_at(&self, rows: usize) -> Result<[Self; 2]> {
-        let part = |start, len| -> Result<Self> {
-            Ok(Self { x: self.x.narrow(0, start, len)?, y: self.y.narrow(0, start, len)? })
+impl<'a> Trainee<'a> {
+    fn new(data: &'a Dataset, setting: Setting, fold: &'a Fold) -> Result<Self> {
+        let (rows, kind) = (&fold.training, setting.kind);
+        let mut plan = Plan {
+            weight: 1.,
+            hidden: if let Kind::Network { .. } = kind { HIDDEN.to_vec() } else { Vec::new() },
+            straight: matches!(kind, Kind::Linear { .. }),
+            thresholds: vec![Vec::new(); data.encoders.len()],
+            logarithm: setting.logarithm.then(|| data.logarithm(rows)),
         };
-        Ok([part(0, rows)?, part(rows, self.x.dim(0)? - rows)?])
+        if let Kind::Network { thresholds: true, .. } = kind {
+            plan.thresholds = data.thresholds(&plan, rows);
+        }
+        data.check_size(&plan)?;
+        let widths = plan.widths(&data.encoders, &data.outputs);
+        let mut net = Mlp::new(&widths, Activation::Relu)?;
+        if let Kind::Network { dropout: true, .. } = kind {
+            net = net.dropout(DROPOUT)?;
+        }
+        // It starts from the classes' shares, which a short run would otherwise spend itself on.
+        let last = &net.layers()[plan.hidden.len()];
+        if let Some(bias) = &last.bias {
+            let start = |share: f32| if data.probabilities { share.ln() } else { 0. };
+            bias.set(&Tensor::from_iter(
+                data.trivial_answer(rows).into_iter().map(start),
+                &Device::Cpu,
+            )?)?;
+        }
+        if plan.straight {
+            last.weight.set(&last.weight.zeros_like()?)?;
+        }
+        let x = Tensor::from_vec(data.encode(&plan, rows), (rows.len(), widths[0]), &Device::Cpu)?;
+        let wanted = rows.iter().map(|&row| data.wanted(&plan, row));
+        let y = match data.table.target.classes.len() {
+            0 => Tensor::from_iter(wanted.map(|y| y as f32), &Device::Cpu)?.unsqueeze(1)?,
+            _ => Tensor::from_iter(wanted.map(|class| class as u32), &Device::Cpu)?,
+        };
+        Ok(Self { data, fold, plan, net, x, y })
     }
 
-    /// The mean over the rows of `loss(outputs, target)`.
-    fn mean_of(&self, net: &Mlp, loss: impl Fn(&mut [f32], f32) -> f32) -> Result<f32> {
-        let targets = self.y.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;
-        let width = net.layers()[net.layers().len() - 1].weight.dim(0)?;
-        let mut outputs = vec![0.; targets.len() * width];
-        net.predictor()?.predict(&Floats::of(&self.x)?, &mut outputs)?;
-        let total: f64 =
-            outputs.chunks_mut(width).zip(&targets).map(|(row, &y)| f64::from(loss(row, y))).sum();
-        Ok((total / targets.len() as f64) as f32)
+    /// Trains for an epoch at each of the `rates`, or until `is_done` says so of an epoch's loss.
+    fn run(
+        &self,
+        opt: &mut dyn Optimizer,
+        batch_size: usize,
+        rates: &[f64],
+        mut is_done: impl FnMut(f32) -> Result<bool>,
+    ) -> Result<()> {
+        let loss = if self.data.probabilities { Loss::CrossEntropy } else { Loss::Mse };
+        let training = Training { loss, epochs: rates.len(), batch_size, ..Training::default() };
+        opt.set_lr(rates[0])?;
+        self.net.fit(&self.x, &self.y, opt, &training, |epoch| {
+            if is_done(epoch.loss)? {
+                epoch.stop();
+            }
+            rates.get(epoch.number).map_or(Ok(()), |&rate| epoch.optimizer.set_lr(rate))
+        })?;
+        Ok(())
+    }
+
+    /// Steps at one rate while the held-out rows gain, and then cools from the best weights.
+    fn network(
+        &self,
+        stopping: &mut Stopping,
+        given: Option<&[f64]>,
+        report: Report,
+    ) -> Result<Vec<f64>> {
+        let rows = self.fold.training.len();
+        let batch_size = (rows / 16).clamp(16, 128);
+        let lr = LR;
+        let mut opt = optim::AdamW::new(self.net.parameters(), lr)?.weight_decay(WEIGHT_DECAY);
+        if let Some(rates) = given {
+            return self.run(&mut opt, batch_size, rates, |_| Ok(false)).map(|()| rates.into());
+        }
+        let patience = PATIENCE.div_ceil(rows.div_ceil(batch_size)).max(2);
+        let mut note = |stopping: &mut Stopping, loss| {
+            let held_out = stopping.note(&self.net, loss)?;
+            report(stopping.history.training.len(), held_out);
+            Result::<_>::Ok(stopping.epochs_without_gain >= patience.max(stopping.best_epoch / 3))
+        };
+        let mut rates = vec![lr; (ROWS_SEEN / rows).clamp(6, 200)];
+        self.run(&mut opt, batch_size, &rates, |loss| note(stopping, loss))?;
+        let (steady, best) = (stopping.history.training.len(), stopping.best_epoch);
+        stopping.restore(&self.net)?;
+        let cool: Vec<_> = cooling(lr, (best * 2 / 3).max(2)).collect();
+        self.run(&mut opt, batch_size, &cool, |loss| note(stopping, loss).map(|_| false))?;
+        rates.truncate(best);
+        rates.extend(&cool[..stopping.best_epoch.saturating_sub(steady)]);
+        stopping.restore(&self.net).map(|()| rates)
+    }
+
+    /// Ridge or logistic regression. The penalty keeps it from overfitting, so it runs to the end.
+    fn linear(&self, penalty: f64) -> Result<()> {
+        let (rows, layer) = (self.fold.training.len(), &self.net.layers()[0]);
+        let batch_size = rows.div_ceil(rows.div_ceil(256).max(2));
+        // Adam moves every weight at one pace, so a row with many inputs needs a slower one.
+        let columns = self.data.encoders.len() as f64;
+        let top = (0.2 / columns.sqrt()).min(0.1);
+        let rates: Vec<_> =
+            cooling(top, (LINEAR_STEPS / rows.div_ceil(batch_size)).max(5)).collect();
+        let weights =
+            optim::Adam::new([layer.weight.clone()], top)?.weight_decay(2. * penalty / rows as f64);
+        let mut opt = weights.group(optim::Adam::new(layer.bias.clone(), top)?)?;
+        self.run(&mut opt, batch_size, &rates, |_| Ok(false))
+    }
+
+    /// An averaged perceptron, stored as a network with no hidden layer.
+    fn perceptron(
+        &self,
+        stopping: &mut Stopping,
+        epochs: Option<usize>,
+        report: Report,
+    ) -> Result<Vec<f64>> {
+        let classes: Vec<_> = (0..self.data.outputs.count() as i64).collect();
+        let model = Averaged::new(Multiclass::new(self.x.dim(1)?, &classes)?)?;
+        let one_epoch =
+            tealight_perceptron::Training { epochs: 1, shuffle: true, ..Default::default() };
+        for epoch in 1..=epochs.unwrap_or(500) {
+            let mistakes = model.fit(&self.x, &self.y, &one_epoch)?.mistakes;
+            let weights =
+                [("0.weight", model.mean.weights.t()?), ("0.bias", model.mean.bias.detach())];
+            self.net.load_state_dict(&StateDict::from(
+                weights.map(|(key, tensor)| (key.to_owned(), tensor)),
+            ))?;
+            if epochs.is_none() {
+                report(
+                    epoch,
+                    stopping.note(&self.net, mistakes as f32 / self.fold.training.len() as f32)?,
+                );
+                if stopping.epochs_without_gain >= 20 || epoch == 500 {
+                    stopping.restore(&self.net)?;
+                    break;
+                }
+            }
+        }
+        Ok(vec![1.; stopping.best_epoch])
     }
 }

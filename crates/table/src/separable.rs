@@ -1,8 +1,8 @@
 //! Whether a hyperplane parts one class of a table from the rest, in the table's own terms.
 
-use crate::cell::{self, Scale, excerpt};
-use crate::column::Values;
-use crate::evaluate::significant;
+use crate::cell::{Scale, excerpt};
+use crate::measures::significant;
+use crate::values::{Categories, Quantities, Values, Words};
 use crate::{Table, Task};
 use serde::Serialize;
 use std::fmt;
@@ -44,13 +44,13 @@ struct Share {
 impl Table {
     /// Decides whether `positive` can be parted from the other classes. With two, it may be left out.
     ///
-    /// Numbers keep their units, dates are days since 1970, and each category is an input of 0 or 1.
+    /// Numbers keep their units, dates are days since 1970, and each category or word is an input of 0 or 1.
     pub fn separability(&self, positive: Option<&str>) -> Result<Verdict> {
         let positive = self.positive_class(positive)?;
         let mut rows = self.target.known_rows();
         let labelled = rows.len();
         for (_, values) in &self.inputs {
-            if let Values::Quantities { rows: values, .. } = values {
+            if let Values::Quantities(Quantities { rows: values, .. }) = values {
                 rows.retain(|&row| !values[row].is_nan());
             }
         }
@@ -103,14 +103,8 @@ impl Table {
             self.task() == Task::Classify,
             "{name:?} was read as numbers to regress; read it with Task::Classify"
         );
-        let named = |label: &str| {
-            classes.iter().position(|class| cell::category(class) == cell::category(label.trim()))
-        };
-        match label.map(|label| (label, named(label))) {
-            Some((_, Some(place))) => Ok(place),
-            Some((label, None)) => {
-                bail!("{name:?} has no class {label:?}; choose one of {}", self.target.class_list())
-            }
+        match label {
+            Some(label) => crate::target::find_class(name, classes, label),
             None if classes.len() == 2 => Ok(1),
             None => bail!(
                 "{name:?} has {} classes; pass --positive with one of {}",
@@ -127,28 +121,44 @@ impl Table {
             let name = &self.names[*column];
             let name = if self.numbered { format!("column {name}") } else { name.clone() };
             match values {
-                Values::Quantities { scale: Scale::Date, .. } => {
+                Values::Quantities(quantities) if quantities.form.scale != Scale::Number => {
                     names.push(format!("days({name})"))
                 }
-                Values::Quantities { .. }
-                    if name.chars().all(|c| c.is_alphanumeric() || c == '_') =>
-                {
+                Values::Quantities(_) if name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
                     names.push(name)
                 }
-                Values::Quantities { .. } => names.push(format!("[{name}]")),
-                Values::Categories { spellings, .. } => {
+                Values::Quantities(_) => names.push(format!("[{name}]")),
+                Values::Words(Words { vocabulary, .. }) => {
+                    names.extend(vocabulary.iter().map(|word| format!("[{name} has {word}]")))
+                }
+                Values::Categories(Categories { spellings, .. }) => {
                     names.extend(spellings.iter().map(|value| format!("[{name} = {value}]")))
                 }
             }
         }
         check_separability_size(&[rows.len(), names.len()])?;
         let mut x = Vec::with_capacity(rows.len() * names.len());
-        for (&row, (_, values)) in
+        for (&row, (column, values)) in
             rows.iter().flat_map(|row| self.inputs.iter().map(move |input| (row, input)))
         {
             match values {
-                Values::Quantities { rows, .. } => x.push(rows[row]),
-                Values::Categories { keys, rows, .. } => {
+                Values::Quantities(Quantities { rows, .. }) => {
+                    ensure!(
+                        (rows[row] as f32).is_finite(),
+                        "{}, line {}, column {:?}: {:e} is past the limit of {:e} for a hyperplane; use a larger unit",
+                        self.name,
+                        self.lines[row],
+                        excerpt(&self.names[*column]),
+                        rows[row],
+                        f32::MAX
+                    );
+                    x.push(rows[row])
+                }
+                Values::Words(Words { vocabulary, texts, rows }) => {
+                    let has = |word| texts[rows[row] as usize].contains(&word);
+                    x.extend((0..vocabulary.len() as u32).map(|word| f64::from(has(word))))
+                }
+                Values::Categories(Categories { keys, rows, .. }) => {
                     x.extend((0..keys.len() as u32).map(|key| f64::from(key == rows[row])))
                 }
             }

@@ -9,6 +9,10 @@ const LEAST_LEAF: usize = 8;
 /// A cut must remove this share of the impurity that all the rows would have if they varied as its
 /// leaf's do. A share, and not a test of significance, so that more rows do not bring more inputs.
 const LEAST_GAIN: f64 = 1. / 2500.;
+/// The best cut of pure noise removes about the impurity of this many rows.
+const CHANCE_GAIN: f64 = 8.;
+/// So few values may be codes that matter only beside another column, so each gets its own cut.
+const FEW_VALUES: usize = 12;
 
 /// The cuts that each of these `columns` may have. A wide table gets fewer, or it would swell.
 pub(crate) fn most_cuts(columns: usize) -> usize {
@@ -19,6 +23,13 @@ pub(crate) fn most_cuts(columns: usize) -> usize {
 /// if there are none.
 pub(crate) fn thresholds(samples: &[(f64, f64)], classes: usize, most: usize) -> Vec<f64> {
     debug_assert!(samples.is_sorted_by_key(|sample| sample.0));
+    let steps = samples.windows(2).filter(|pair| pair[0].0 < pair[1].0);
+    let all: Vec<_> = steps.map(|pair| pair[0].0.midpoint(pair[1].0)).take(FEW_VALUES).collect();
+    match all.len() {
+        ..2 => return Vec::new(),
+        count if count < FEW_VALUES.min(most) => return all,
+        _ => {}
+    }
     let tree = Tree { samples, classes };
     let mut leaves: Vec<_> = tree.best_cut(0..samples.len()).into_iter().collect();
     let mut cuts = Vec::new();
@@ -73,10 +84,8 @@ impl Tree<'_> {
             squares += amount * amount;
         }
         let uncut = right.squared_length / count;
-        let (mut best, mut to_beat) = (
-            None,
-            LEAST_GAIN * self.samples.len() as f64 * (squares - uncut) / count + 1e-9 * squares,
-        );
+        let least = (LEAST_GAIN * self.samples.len() as f64).max(CHANCE_GAIN);
+        let (mut best, mut to_beat) = (None, least * (squares - uncut) / count + 1e-9 * squares);
         for (at, pair) in (1..).zip(samples.windows(2)) {
             let (part, amount) = vector(pair[0].1);
             left.add(part, amount);

@@ -1,27 +1,30 @@
-//! From a table to a model: hold rows out, fit the encoders, train, score, and finish.
+//! From a table to a model: deal the folds, choose the settings, blend, and score.
 
-use crate::column::Values;
-use crate::encoder::{Encoder, KEPT_CATEGORIES};
-use crate::evaluate::significant;
-use crate::model::{Answer, Design};
-use crate::recipe::{self, Examples, History};
-use crate::target::Outputs;
-use crate::thresholds::most_cuts;
-use crate::{Model, Table, Task, limits};
+use crate::cell::excerpt;
+use crate::dataset::Dataset;
+use crate::design::Design;
+use crate::encoder::KEPT_CATEGORIES;
+use crate::folds::Folds;
+use crate::importance::{importances, strengths};
+use crate::pool::Pool;
+use crate::report::Evidence;
+use crate::search::{Family, Search};
+use crate::stopping::History;
+use crate::table::Split;
+use crate::validation::{Measure, Validation};
+use crate::values::Values;
+use crate::{Model, Table, Task};
 use std::fmt;
 use std::path::Path;
-use tealight_core::internal::{check, ensure};
-use tealight_core::{Device, Result, Tensor, data};
+use tealight_core::Result;
+use tealight_core::internal::{ensure, list};
 use tealight_plot::{Curves, Figure};
-
-const LEAST_ROWS: usize = 10;
-const HELD_OUT: f64 = 0.15;
 
 /// What to train.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Learner {
-    /// The mean of a few small networks.
+    /// The mean of a few small networks, blended with a linear model as far as that helps.
     #[default]
     Mlp,
     /// An averaged perceptron, which only classifies.
@@ -34,7 +37,7 @@ pub enum Learner {
 pub struct Progress {
     /// Which network, counted from 1.
     pub network: usize,
-    /// How many will be trained.
+    /// The most that will be trained, with those that only try a setting.
     pub networks: usize,
     /// Counted from 1.
     pub epoch: usize,
@@ -42,182 +45,194 @@ pub struct Progress {
     pub validation_loss: f32,
 }
 
-/// A model and how it did. It prints as its score beside the baseline's.
+/// A model and how it did. It prints as the model's [`Validation`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Trained {
     /// The model.
     pub model: Model,
-    /// Its accuracy or RMSE on the held-out rows, which also chose when to stop. Networks go on
-    /// to learn from those rows once this is taken.
+    /// Its accuracy or RMSE, from rows that were held out. [`Model::validation`] has the other scores.
     pub score: f64,
     /// The same for always answering the commonest class, or the mean.
     pub baseline: f64,
-    /// How many rows were held out.
+    /// How many rows were scored.
     pub validation_rows: usize,
     /// Lines to show the user.
     pub notices: Vec<String>,
+    pub(crate) evidence: Evidence,
     histories: Vec<History>,
 }
 
+/// Families, each with its share in the mean.
+type Blend<'a> = [(f32, &'a Family)];
+
 impl Table {
-    /// Trains a model. The split and the weights follow `manual_seed`.
+    /// Trains a model. The folds and the weights follow `manual_seed`.
     pub fn train(&self, learner: Learner, mut on_epoch: impl FnMut(Progress)) -> Result<Trained> {
-        let is_mlp = learner == Learner::Mlp;
+        let (is_mlp, classifies) = (learner == Learner::Mlp, self.task() == Task::Classify);
         ensure!(
-            is_mlp || self.task() == Task::Classify,
+            is_mlp || classifies,
             "a perceptron only classifies, but {:?} holds numbers to regress; pass --model mlp or --task classify",
             self.target.name
         );
-        let (training, validation) = self.split()?;
-        let cuts = if is_mlp { most_cuts(self.inputs.len()) } else { 0 };
-        let fit = |(column, values): &(usize, Values)| {
-            (*column, Encoder::fit(values, &training, &self.target, cuts))
+        let folds = Folds::new(self)?;
+        let data = Dataset::new(self, is_mlp && classifies);
+        let mut search = Search::new(&data, &folds.folds, &mut on_epoch);
+        let linear = is_mlp.then(|| search.linear()).transpose()?;
+        let main = match &linear {
+            Some(linear) => search.networks(linear.setting.logarithm)?,
+            None => search.perceptrons()?,
         };
-        let rows = training.len() + validation.len();
+        let mut families: Vec<_> = [main].into_iter().chain(linear).collect();
+        let shares = shares(&data, &folds, &families);
+        let blend: Vec<_> =
+            shares.iter().copied().zip(&families).filter(|(share, _)| *share > 0.).collect();
+
+        let own = pool(&data, &folds, &blend);
+        let seen =
+            if let Split::Time(..) = self.split { &folds.folds[0].training } else { &data.rows };
+        let answer = data.trivial_answer(seen);
+        let trivial = Pool::new(&data, &folds, |fold| answer.repeat(folds.folds[fold].held.len()));
+        let linear = families.get(1).map(|linear| pool(&data, &folds, &[(1., linear)]));
+        let strengths = strengths(&data, &folds);
+        let named = |(input, rise): (usize, f64)| (self.names[self.inputs[input].0].clone(), rise);
+        let validation = Validation {
+            recipe: recipe(&blend),
+            method: self.method(),
+            rows: own.rows.len(),
+            positive: self.target.positive.map(|class| self.target.classes[class].clone()),
+            measures: measures(&own, &trivial, linear.as_ref()),
+            importances: importances(&data, &folds, &blend, &strengths)?
+                .into_iter()
+                .map(named)
+                .collect(),
+        };
+        let mut notices = self.crowded_columns();
+        notices.extend(folds.notice.clone().into_iter().chain(self.giveaways(&strengths)));
+        notices.extend((!own.beats(&trivial)).then(|| {
+            "the model is not clearly better than the baseline: these rows show little link between the columns and the target".into()
+        }));
+        let evidence = Evidence::new(&data, &own);
+        let Some(Measure { value: score, baseline, .. }) = validation.measures.last().cloned()
+        else {
+            unreachable!()
+        };
+
+        let histories =
+            families[0].fitted.iter_mut().map(|one| std::mem::take(&mut one.history)).collect();
+        let (mut members, mut networks) = (Vec::new(), Vec::new());
+        for (share, mut family) in shares.into_iter().zip(families).filter(|(share, _)| *share > 0.)
+        {
+            // A forecast needs the latest rows most of all.
+            if let Split::Time(..) = self.split {
+                family.refit(&data)?;
+            }
+            for mut one in family.fitted {
+                one.plan.weight = share;
+                members.push(one.plan);
+                networks.push(one.weights);
+            }
+        }
+        let (validation_rows, baseline) = (validation.rows, baseline.unwrap_or(score));
         let design = Design {
             columns: self.names.clone(),
             numbered: self.numbered,
+            reading: self.notation.clone(),
             target: self.target_position,
-            inputs: self.inputs.iter().map(fit).collect(),
-            outputs: self.target.outputs(&training),
-            probabilities: is_mlp && self.task() == Task::Classify,
-            hidden: if is_mlp { recipe::HIDDEN.to_vec() } else { Vec::new() },
-            networks: if is_mlp { recipe::networks(rows) } else { 1 },
+            inputs: data.encoders,
+            outputs: data.outputs,
+            probabilities: data.probabilities,
+            positive: self.target.positive,
+            members,
+            validation: Some(validation),
         };
-        let width = design.width();
-        ensure!(
-            width <= limits::INPUTS && rows * width <= check::MAX_ELEMENTS,
-            "{} encodes to {rows} rows of {width} inputs, past the limit of {} inputs or {} numbers; leave columns out with --ignore, or train on a sample",
-            self.name,
-            limits::INPUTS,
-            check::MAX_ELEMENTS
-        );
-        let all = self.examples(&design, &[&training[..], &validation].concat())?;
-        let examples = all.split_at(training.len())?;
-        let (mut networks, mut histories) = (Vec::new(), Vec::new());
-        for network in 1..=design.networks {
-            let report = |epoch, validation_loss| {
-                on_epoch(Progress { network, networks: design.networks, epoch, validation_loss })
-            };
-            let (net, history) = match learner {
-                Learner::Mlp => recipe::network(&design, &examples, report)?,
-                Learner::Perceptron => recipe::perceptron(&design, &examples, report)?,
-            };
-            networks.push(net);
-            histories.push(history);
-        }
-        let mut model = Model::new(design, networks.iter().map(|net| net.tied()).collect())?;
-        let answers = model.answer(&examples[1].x.flatten_all()?.to_vec1()?)?;
-        let answers = answers.into_iter().map(|answer| match answer.0 {
-            Answer::Class { place, .. } => place as f64,
-            Answer::Number(number) => number,
-        });
-        if is_mlp {
-            networks.iter().try_for_each(|net| recipe::finish(&model.design, net, &all))?;
-            model = Model::new(model.design, networks)?;
-        }
-        let mut notices = self.crowded_columns();
-        notices.extend(self.copies_notice(&training, &validation));
-        Ok(Trained {
-            score: self.score(&validation, answers),
-            baseline: self
-                .score(&validation, std::iter::repeat(self.trivial_answer(&model, &training))),
-            validation_rows: validation.len(),
-            notices,
-            model,
-            histories,
-        })
+        let model = Model::new(design, networks);
+        Ok(Trained { model, score, baseline, validation_rows, notices, evidence, histories })
     }
 
-    /// The training rows and the validation rows.
-    fn split(&self) -> Result<(Vec<usize>, Vec<usize>)> {
-        let (rows, classes) = (self.target.known_rows(), self.target.classes.len());
-        ensure!(
-            rows.len() >= LEAST_ROWS,
-            "{} has too few rows: {} with a target, where training needs at least {LEAST_ROWS}; add more",
-            self.name,
-            rows.len()
-        );
-        ensure!(
-            classes * 3 <= rows.len() * 2,
-            "{} has too few rows for its classes: {} rows and {classes} classes; check that --target names the right column",
-            self.name,
-            rows.len()
-        );
-        let strata: Vec<_> = rows
-            .iter()
-            .map(|&row| if classes > 0 { self.target.rows[row] as u64 } else { 0 })
-            .collect();
-        let (training, validation) = data::split_rows(&strata, HELD_OUT)?;
-        // In the file's order, which is the quickest to encode. Each epoch shuffles them.
-        let chosen = |mut places: Vec<u32>| {
-            places.sort_unstable();
-            places.into_iter().map(|place| rows[place as usize]).collect()
-        };
-        Ok((chosen(training), chosen(validation)))
-    }
-
-    fn examples(&self, design: &Design, rows: &[usize]) -> Result<Examples> {
-        let mut x = vec![0.; rows.len() * design.width()];
-        for (&row, inputs) in rows.iter().zip(x.chunks_mut(design.width())) {
-            for ((encoder, inputs), (_, values)) in design.shares(inputs).zip(&self.inputs) {
-                encoder.encode(values, row, inputs);
-            }
+    fn method(&self) -> String {
+        match &self.split {
+            Split::Rows => "cross-validation".into(),
+            Split::Groups(name, _) => format!("cross-validation over the groups in {name:?}"),
+            Split::Time(name, _) => format!(
+                "the rows that are latest in {name:?}, before it was trained again with them"
+            ),
         }
-        let targets = rows.iter().map(|&row| self.target.rows[row]);
-        let y = match design.outputs {
-            Outputs::Classes(_) => {
-                Tensor::from_iter(targets.map(|class| class as u32), &Device::Cpu)?
-            }
-            Outputs::Number { mean, deviation, .. } => {
-                let scaled =
-                    targets.map(|target| ((target - mean) / deviation).clamp(-1e9, 1e9) as f32);
-                Tensor::from_iter(scaled, &Device::Cpu)?.unsqueeze(1)?
-            }
-        };
-        Ok(Examples { x: Tensor::from_vec(x, (rows.len(), design.width()), &Device::Cpu)?, y })
-    }
-
-    fn score(&self, rows: &[usize], answers: impl Iterator<Item = f64>) -> f64 {
-        let errors = rows.iter().zip(answers).map(|(&row, answer)| self.target.rows[row] - answer);
-        match self.task() {
-            Task::Classify => {
-                errors.filter(|&error| error == 0.).count() as f64 / rows.len() as f64
-            }
-            Task::Regress => {
-                (errors.map(|error| error * error).sum::<f64>() / rows.len() as f64).sqrt()
-            }
-        }
-    }
-
-    fn trivial_answer(&self, model: &Model, rows: &[usize]) -> f64 {
-        if let Outputs::Number { mean, .. } = model.design.outputs {
-            return mean;
-        }
-        let mut counts = vec![0usize; self.target.classes.len()];
-        rows.iter().for_each(|&row| counts[self.target.rows[row] as usize] += 1);
-        (0..counts.len()).max_by_key(|&class| counts[class]).unwrap_or(0) as f64
     }
 
     fn crowded_columns(&self) -> Vec<String> {
-        let crowded = |values: &Values| matches!(values, Values::Categories { keys, .. } if keys.len() > KEPT_CATEGORIES);
-        let columns = self.inputs.iter().filter(|(_, values)| crowded(values));
-        columns
-            .map(|(column, _)| {
-                format!(
-                    "kept the {KEPT_CATEGORIES} commonest categories of {:?}",
-                    self.names[*column]
-                )
-            })
+        let crowded = |values: &Values| matches!(values, Values::Categories(all) if all.keys.len() > KEPT_CATEGORIES);
+        let names = self
+            .inputs
+            .iter()
+            .filter(|(_, values)| crowded(values))
+            .map(|(at, _)| excerpt(&self.names[*at]));
+        names
+            .map(|name| format!("kept the {KEPT_CATEGORIES} commonest categories of {name:?}"))
             .collect()
     }
+
+    fn giveaways(&self, strengths: &[f64]) -> Option<String> {
+        // A number is often all but a multiple of another for honest reasons.
+        let least = if self.task() == Task::Classify { 0.95 } else { 0.99 };
+        let columns = self.inputs.iter().zip(strengths).filter(|(_, strength)| **strength >= least);
+        let names: Vec<_> = columns.map(|((column, _), _)| excerpt(&self.names[*column])).collect();
+        (self.inputs.len() > 1 && !names.is_empty()).then(|| {
+            let (each, first) = (if names.len() > 1 { "each of " } else { "" }, names[0]);
+            format!("{each}{} alone gives the target away; if it is not known before the target is, it is a leak, so pass --ignore {first:?}", list(&names))
+        })
+    }
+}
+
+fn pool<'a>(data: &'a Dataset, folds: &'a Folds, blend: &Blend) -> Pool<'a> {
+    Pool::new(data, folds, |fold| {
+        let mut means = vec![0.; folds.folds[fold].held.len() * data.outputs.count()];
+        for (share, family) in blend {
+            means
+                .iter_mut()
+                .zip(&family.fitted[fold].answers)
+                .for_each(|(mean, answer)| *mean += share * answer);
+        }
+        means
+    })
+}
+
+/// The shares of the networks and of the linear model, in tenths, that do best on the held-out rows.
+fn shares(data: &Dataset, folds: &Folds, families: &[Family]) -> Vec<f32> {
+    let [networks, linear] = families else { return vec![1.] };
+    let shares =
+        (0..=10u8).map(|tenths| [tenths, 10 - tenths].map(|tenths| f32::from(tenths) / 10.));
+    let losses = shares
+        .map(|[a, b]| ([a, b], pool(data, folds, &[(a, networks), (b, linear)]).total_loss()));
+    losses.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(vec![1.], |(shares, _)| shares.into())
+}
+
+fn recipe(blend: &Blend) -> String {
+    let part = |&(share, family): &(f32, &Family)| match blend.len() {
+        1 => family.describe(),
+        _ => format!("{} ({:.0}%)", family.describe(), 100. * share),
+    };
+    format!("the mean of {}", blend.iter().map(part).collect::<Vec<_>>().join(" and "))
+}
+
+fn measures(own: &Pool, trivial: &Pool, linear: Option<&Pool>) -> Vec<Measure> {
+    let (trivial, linear) = (trivial.measures(), linear.map(Pool::measures));
+    let measures = own.measures().into_iter().enumerate().filter_map(|(at, (name, estimate))| {
+        let (value, standard_error) = estimate?;
+        let baseline =
+            if name == "AUC" { Some(0.5) } else { trivial[at].1.map(|(value, _)| value) };
+        let linear = linear.as_ref().and_then(|linear| linear[at].1).map(|(value, _)| value);
+        Some(Measure { name: name.into(), value, standard_error, baseline, linear })
+    });
+    measures.collect()
 }
 
 impl Trained {
     /// Draws each network's training and validation loss by epoch, as an SVG file.
     pub fn plot(&self, path: impl AsRef<Path>) -> Result<()> {
-        let loss = if self.model.design.hidden.is_empty() { "share wrong" } else { "loss" };
+        let counts_mistakes =
+            self.model.task() == Task::Classify && !self.model.design.probabilities;
+        let loss = if counts_mistakes { "share wrong" } else { "loss" };
         let panel = |figure: Figure, (number, history): (usize, &History)| {
             let curves = Curves::new(&format!("Network {number}"), "epoch", loss);
             figure.panel(
@@ -226,27 +241,15 @@ impl Trained {
                     .curve("validation", history.validation.clone()),
             )
         };
-        (1..).zip(&self.histories).fold(Figure::new(self.histories.len().min(3)), panel).save(path)
+        (1..)
+            .zip(&self.histories)
+            .fold(Figure::new(self.histories.len().div_ceil(2)), panel)
+            .save(path)
     }
 }
 
 impl fmt::Display for Trained {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { score, baseline, validation_rows: rows, .. } = *self;
-        match self.model.task() {
-            Task::Classify => {
-                write!(
-                    f,
-                    "validation accuracy {score:.4} on {rows} rows (baseline {baseline:.4}: always the commonest class)"
-                )
-            }
-            Task::Regress => {
-                let [score, baseline] = [score, baseline].map(significant);
-                write!(
-                    f,
-                    "validation RMSE {score} on {rows} rows (baseline {baseline}: always the mean)"
-                )
-            }
-        }
+        self.model.validation().map_or(Ok(()), |validation| validation.fmt(f))
     }
 }

@@ -1,69 +1,161 @@
 //! Dates in their usual spellings, with or without a time.
 
-use jiff::civil::{Date, Time};
+use super::clock::{self, DAY};
+use super::text::narrow;
+use super::unit::is_among;
+use jiff::civil::{Date, ISOWeekDate, Weekday};
 use jiff::{Timestamp, tz::Offset};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-const EITHER_WAY: [&str; 7] =
-    ["%Y %m %d", "%Y %b %d", "%Y %B %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"];
-const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
-const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// Each month's names without their accents. Any three letters or more from the start stand for one.
+const MONTHS: [&str; 12] = [
+    "january januar janner janvier enero gennaio janeiro januari stycznia styczen января январь ocak",
+    "february februar fevrier febrero febbraio fevereiro februari lutego luty февраля февраль subat",
+    "march marz maerz mrz mars marzo marco maart mrt marts marca marzec марта mart maret",
+    "april avril abril aprile kwietnia kwiecien апреля апрель nisan",
+    "may mai mayo maggio maio mei maja мая маи mayıs",
+    "june juni juin junio giugno junho czerwca czerwiec июня июнь haziran",
+    "july juli juillet julio luglio julho lipca lipiec июля июль temmuz",
+    "august aout agosto augustus augusti sierpnia sierpien августа agustos agustus",
+    "september septembre septiembre setiembre settembre setembro wrzesnia wrzesien сентября сентябрь eylul",
+    "october oktober octobre octubre ottobre outubro pazdziernika октября октябрь ekim",
+    "november novembre noviembre novembro listopada ноября ноябрь kasım",
+    "december dezember decembre diciembre dicembre dezembro desember grudnia grudzien декабря декабрь aralık",
+];
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday montag dienstag \
+    mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche \
+    lunes martes miercoles jueves viernes sabado domingo lunedi martedi mercoledi giovedi venerdi \
+    sabato domenica segunda terca quarta quinta sexta feira maandag dinsdag woensdag donderdag \
+    vrijdag zaterdag zondag";
+/// Words within a date that say nothing.
+const FILLERS: &str =
+    "st nd rd th er º of de del at um a г года r 年 月 日 火 水 木 金 土 년 월 일";
 
 /// Days since 1970, with the day before the month and with the month before the day.
 pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
-    if !(6..=50).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+    let text = narrow(text);
+    if !(6..=80).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return [None, None];
     }
-    let days = |moment: Timestamp| moment.as_second() as f64 / 86_400.;
-    if let Ok(moment) = text.parse() {
-        return [Some(days(moment)); 2];
+    if let Ok(moment) = text.parse::<Timestamp>() {
+        return [Some(moment.as_second() as f64 / DAY); 2];
     }
-    let Some((date, time)) = split_time(text) else { return [None, None] };
-    dates(date).map(|date| Offset::UTC.to_timestamp(date?.to_datetime(time)).ok().map(days))
-}
-
-fn split_time(text: &str) -> Option<(&str, Time)> {
-    let Some(colon) = text.find(':') else { return Some((text, Time::midnight())) };
-    let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    let time = text[date.len()..].trim_end_matches(" UTC");
-    let time = TIMES.iter().find_map(|format| Time::strptime(format, time).ok())?;
-    Some((date.trim_end_matches(['T', ' ', ',']), time))
-}
-
-fn dates(text: &str) -> [Option<Date>; 2] {
     let text = text.to_lowercase();
-    let words = text.split([' ', '-', '/', '.', ',']).filter(|word| !word.is_empty());
-    let mut words: Vec<_> = words
-        .skip_while(|word| WEEKDAYS.iter().any(|day| word.starts_with(day)))
-        .map(|word| if word == "sept" { "sep" } else { without_ordinal(word) })
-        .collect();
-    // A month alone stands for its first day.
-    match words[..] {
-        [year, _] if is_year(year) && !text.contains(['.', ',', ' ']) => words.push("1"),
-        [_, year] if is_year(year) && !text.contains(['.', ',']) => {
-            words = vec![year, words[0], "1"]
-        }
-        _ => {}
+    let (text, offset) = without_zone(&text);
+    let timed = text.match_indices([' ', 't', ',', ':', '_']).find_map(|(at, _)| {
+        let seconds = clock::seconds(&text[at + 1..])[0].filter(|seconds| *seconds <= DAY)?;
+        Some((dates(&text[..at])?, seconds.floor()))
+    });
+    let Some((dates, seconds)) = timed.or_else(|| Some((dates(text)?, 0.))) else {
+        return [None, None];
+    };
+    dates.map(|date| {
+        let midnight = Offset::UTC.to_timestamp(date?.at(0, 0, 0, 0)).ok()?;
+        Some((midnight.as_second() as f64 + seconds - offset) / DAY)
+    })
+}
+
+/// How many days the clocks where a date was written are ahead of its value.
+pub(crate) fn zone_offset(text: &str) -> f64 {
+    without_zone(&narrow(text).to_lowercase()).1 / DAY
+}
+
+/// A date and time without the zone that ends it, and the zone's offset in seconds.
+fn without_zone(text: &str) -> (&str, f64) {
+    let Some(colon) = text.find(':') else { return (text, 0.) };
+    let text = text[colon..].find(['[', '(']).map_or(text, |at| text[..colon + at].trim_end());
+    let (text, zone) =
+        text.split_at(text[colon..].find(['+', '-']).map_or(text.len(), |at| colon + at));
+    let number = zone.replace(':', "").parse::<i16>().ok().map(|number| match zone.len() {
+        ..=3 => f64::from(number) * 3600.,
+        _ => f64::from(number / 100) * 3600. + f64::from(number % 100) * 60.,
+    });
+    if number.is_none() && !zone.is_empty() {
+        return ("", 0.);
     }
-    let [first, _, last] = words[..] else { return [None, None] };
-    let (year_first, text) = (is_year(first), words.join(" "));
-    let parse = |format: &str| match (format.starts_with("%Y"), last.len()) {
-        (true, _) if year_first => Date::strptime(format, &text).ok(),
-        (false, 4) => Date::strptime(format, &text).ok(),
-        (false, 2) => Date::strptime(format.replace("%Y", "%y"), &text).ok(),
+    // A zone's name alone does not say its offset, so the time is taken as it stands.
+    let text = text.trim_end().trim_end_matches('z');
+    let named = text.rsplit_once(' ').filter(|(_, name)| {
+        let letters = (3..=4).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_lowercase());
+        letters && (name.ends_with('t') || *name == "utc")
+    });
+    (named.map_or(text, |(rest, _)| rest), number.unwrap_or(0.))
+}
+
+/// Whether `text` is a date such as `20240309`.
+pub(crate) fn is_compact(text: &str) -> bool {
+    compact(text).is_some()
+}
+
+fn compact(text: &str) -> Option<Date> {
+    let fits = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
+    (fits && ("19".."21").contains(&text)).then(|| date(&text[..4], &text[4..6], &text[6..]))?
+}
+
+/// The date with the day first and with the month first, unless it is neither.
+fn dates(text: &str) -> Option<[Option<Date>; 2]> {
+    let text: String = text.nfd().filter(|&c| !is_combining_mark(c)).nfc().collect();
+    let mut parts = Vec::new();
+    for mut rest in text.split([' ', '\u{a0}', '-', '/', '.', ',', '(', ')']) {
+        while let Some(first) = rest.chars().next() {
+            let end = rest.find(|c: char| c.is_ascii_digit() != first.is_ascii_digit());
+            let (part, more) = rest.split_at(end.unwrap_or(rest.len()));
+            // A letter that comes first makes a code, as in `A-2024-03`.
+            if parts.is_empty() || !is_among(part, FILLERS) {
+                parts.push(part);
+            }
+            rest = more;
+        }
+    }
+    // A weekday goes before a whole date. In `mar 5 mars 2024` it could pass for a month.
+    let is_weekday =
+        |word: &str| word.len() >= 2 && WEEKDAYS.split(' ').any(|day| day.starts_with(word));
+    while parts.len() > 3 && is_weekday(parts[0]) {
+        parts.remove(0);
+    }
+    let is_year = |word: &str| word.len() == 4 && word.parse::<u16>().is_ok();
+    let is_word = |word: &str| word.starts_with(char::is_alphabetic);
+    // `2024.3` and `3,2024` are numbers.
+    let is_month = |month: &str| is_word(month) || !text.contains(['.', ',']);
+    let only = match parts[..] {
+        [digits] => compact(digits),
+        [year, "q", quarter] | ["q", quarter, year] | [quarter, "q", year] if is_year(year) => {
+            let month = quarter.parse::<u8>().ok().filter(|quarter| (1..=4).contains(quarter))?;
+            date(year, &(3 * month - 2).to_string(), "1")
+        }
+        [year, "w", week] if is_year(year) => {
+            let week = ISOWeekDate::new(year.parse().ok()?, week.parse().ok()?, Weekday::Monday);
+            week.ok().map(|week| week.date())
+        }
+        // A month alone stands for its first day.
+        [year, month] | [month, year] if is_year(year) && is_month(month) => date(year, month, "1"),
+        [year, month, day] if is_year(year) => date(year, month, day),
+        [day, month, year] | [month, day, year] if is_word(month) => date(year, month, day),
+        [first, second, year] => {
+            let both = [date(year, second, first), date(year, first, second)];
+            return (both != [None, None]).then_some(both);
+        }
         _ => None,
     };
-    match EITHER_WAY.into_iter().find_map(parse) {
-        Some(date) => [Some(date); 2],
-        None => ["%d %m %Y", "%m %d %Y"].map(parse),
-    }
+    only.map(|date| [Some(date); 2])
 }
 
-fn is_year(word: &str) -> bool {
-    word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit())
+fn date(year: &str, month: &str, day: &str) -> Option<Date> {
+    let small =
+        |digits: &str| digits.parse::<u8>().ok().filter(|_| digits.len() <= 2).map(|n| n as i8);
+    let year = match (year.len(), year.parse::<u16>().ok()? as i16) {
+        (4, year) => year,
+        (2, year @ 69..) => 1900 + year,
+        (2, year) => 2000 + year,
+        _ => return None,
+    };
+    Date::new(year, small(month).or_else(|| named_month(month))?, small(day)?).ok()
 }
 
-/// `3rd` is `3`.
-fn without_ordinal(word: &str) -> &str {
-    let number = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
-    number.filter(|number| number.parse::<u8>().is_ok()).unwrap_or(word)
+fn named_month(word: &str) -> Option<i8> {
+    let fits = |names: &str| {
+        word.chars().count() >= 3 && names.split(' ').any(|name| name.starts_with(word))
+    };
+    let mut months = (1..).zip(MONTHS).filter(|(_, names)| fits(names));
+    months.next().filter(|_| months.next().is_none()).map(|(month, _)| month)
 }

@@ -1,33 +1,111 @@
-//! Numbers as spreadsheets write them.
+//! Numbers as people and spreadsheets write them.
 
-/// Squares and sums of smaller numbers stay finite.
-const LARGEST: f64 = 1e100;
-const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
-const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+use super::text::narrow;
+use super::{Convention, unit};
 
-/// The value of `text` with a decimal point, and with a decimal comma.
-pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
-    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
-        return [None, None];
-    }
-    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
-    let text = without_currency(bracketed.unwrap_or(text));
-    let (sign, text) = match text.strip_prefix(['-', '−']) {
-        Some(rest) => (-1., rest),
-        None => {
-            (if bracketed.is_some() { -1. } else { 1. }, text.strip_prefix('+').unwrap_or(text))
-        }
-    };
-    // Shifting the exponent makes 12.3% the very same number as 0.123.
-    let (text, exponent) = text.strip_suffix('%').map_or((text, ""), |rest| (rest, "e-2"));
-    [('.', ','), (',', '.')].map(|(decimal, thousands)| {
-        let digits = plain(without_currency(text), decimal, thousands)? + exponent;
-        digits.parse().ok().filter(|size| *size < LARGEST).map(|size: f64| sign * size + 0.)
-    })
+const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
+
+/// A number, and what was written around it.
+#[derive(Debug, Default)]
+pub(crate) struct Written {
+    /// Its value with a decimal point, and with a decimal comma.
+    pub readings: [Option<f64>; 2],
+    pub unit: Option<String>,
+    /// Whether it is only a bound, such as `<4` or `10+`.
+    pub is_bound: bool,
 }
 
-fn without_currency(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(&c))
+/// Whether `text` is a number with no more around it than a currency.
+pub(crate) fn is_number(text: &str) -> bool {
+    Written::of(text).is_some_and(|written| written.is_plain())
+}
+
+impl Written {
+    pub fn of(text: &str) -> Option<Self> {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some(Self { readings: [Some(text.parse().ok()?); 2], ..Self::default() });
+        }
+        let text = narrow(text);
+        let (before, digits, after) = split(&text)?;
+        let bound = before.trim_start_matches(['<', '>', '≤', '≥', '=', '~', '≈']);
+        let (bound, before) = before.split_at(before.len() - bound.len());
+        let bracketed = before.contains('(') && after.contains(')');
+        let is_sign = |c: char| "+-−–".contains(c);
+        let negative = bracketed || before.contains(['-', '−', '–']);
+        if before.matches(is_sign).count() > 1 || bound == "=" {
+            return None;
+        }
+        let before = before.replace(|c| is_sign(c) || (bracketed && c == '('), "");
+        let after = if bracketed { after.replacen(')', "", 1) } else { after.into() };
+        let or_more = after.starts_with('+');
+        let after = after[usize::from(or_more)..].trim_start();
+        // Shifting the exponent makes 12.3% the very same number as 0.123.
+        let (after, exponent) = after.strip_prefix('%').map_or((after, ""), |rest| (rest, "e-2"));
+        let unit = unit::between(&before, after)?;
+        // What is below a limit of detection is taken for half of it, as laboratories do.
+        let factor = match (negative, bound.starts_with(['<', '≤'])) {
+            (true, _) => -1.,
+            (false, true) => 0.5,
+            (false, false) => 1.,
+        };
+        let readings = [('.', ','), (',', '.')].map(|(decimal, thousands)| {
+            let size: f64 = (plain(digits, decimal, thousands)? + exponent).parse().ok()?;
+            Some(factor * size + 0.)
+        });
+        let is_bound = or_more || !bound.is_empty();
+        (readings != [None, None]).then_some(Self { readings, unit, is_bound })
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !self.is_bound && self.unit.as_deref().is_none_or(unit::is_currency)
+    }
+
+    /// Whether the mark in `2.166` or `2,166` is a point, if the conventions read it differently.
+    pub fn ambiguous_point(&self) -> Option<bool> {
+        let [point, comma] = [self.readings[0]?, self.readings[1]?];
+        (point != comma).then_some(point.abs() < comma.abs())
+    }
+
+    /// The convention that an ambiguous number suggests by itself, if any does.
+    pub fn likely(&self, doubts_points: bool) -> Convention {
+        let has_point = self.ambiguous_point()?;
+        let money = self.unit.as_deref().filter(|unit| unit::is_currency(unit));
+        let smaller = self.readings[usize::from(!has_point)]?.abs();
+        // Only small prices, such as those of fuel, are given to a thousandth.
+        let is_thousands =
+            money.is_some_and(|money| smaller >= 10. || !has_point && "$£¥₹₩".contains(money));
+        match has_point {
+            true if doubts_points => is_thousands.then_some(true),
+            true => Some(false),
+            false => is_thousands.then_some(false),
+        }
+    }
+}
+
+/// What comes before the number, its digits with their marks and exponent, and what follows.
+fn split(text: &str) -> Option<(&str, &str, &str)> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let first = text.find(is_digit)?;
+    // The point of `.5` is the number's, and that of `Rs.500` is not.
+    let bare =
+        text[..first].strip_suffix(['.', ',']).filter(|rest| !rest.ends_with(char::is_alphabetic));
+    let (before, rest) = text.split_at(bare.map_or(first, str::len));
+    let ends = |&(at, c): &(usize, char)| {
+        let next = &rest[at + c.len_utf8()..];
+        !match c {
+            '0'..='9' | '.' | ',' => true,
+            'e' | 'E' => next.strip_prefix(['+', '-']).unwrap_or(next).starts_with(is_digit),
+            '+' | '-' => rest[..at].ends_with(['e', 'E']),
+            _ => GROUP_MARKS.contains(&c) && next.starts_with(is_digit),
+        }
+    };
+    let (digits, after) =
+        rest.split_at(rest.char_indices().find(ends).map_or(rest.len(), |end| end.0));
+    // `12,-` is a price with no cents.
+    match (digits.strip_suffix(['.', ',']), after.strip_prefix(['-', '–'])) {
+        (Some(digits), Some(after)) => Some((before, digits, after)),
+        _ => Some((before, digits, after)),
+    }
 }
 
 /// `text` as Rust writes a number, if any groups of digits are where they should be.
@@ -44,7 +122,6 @@ fn plain(text: &str, decimal: char, thousands: char) -> Option<String> {
         }
         _ => true,
     };
-    let digits = groups.concat();
-    (well_grouped && digits.bytes().all(|byte| byte.is_ascii_digit()) && !rest.contains(thousands))
-        .then(|| digits + &rest.replace(decimal, "."))
+    (well_grouped && !rest.contains(thousands))
+        .then(|| groups.concat() + &rest.replace(decimal, "."))
 }

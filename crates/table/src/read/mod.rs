@@ -1,26 +1,32 @@
 //! From bytes to rows of cells under a header.
 
 mod header;
+mod notation;
 mod records;
+mod separator;
+mod unpack;
+mod workbook;
 
 pub(crate) use header::Header;
+pub(crate) use notation::Notation;
 pub(crate) use records::Row;
 
-use crate::cell::{self, Convention, DateOrder, Decimal, Scale};
+use crate::cell::{self, DateOrder, Decimal};
 use crate::limits;
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use records::Records;
+use records::{Records, Separator};
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
-use tealight_core::internal::{bail, ensure, error};
+use tealight_core::internal::{bail, ensure, error, list};
 use tealight_core::{Error, Result};
+use unpack::{Bytes, Contents};
 
 /// How many lines show a file's separator, header and conventions.
 const SAMPLE_LINES: usize = 200;
 
-/// A CSV file, and whatever cannot be told from its contents.
+/// A CSV file, plain or in gzip, or an xlsx workbook, and whatever cannot be told from its contents.
+///
+/// A model keeps the settings that it was trained with, for the files that it predicts from.
 ///
 /// ```
 /// # use tealight_table::{Csv, Decimal};
@@ -31,32 +37,7 @@ pub struct Csv<'a> {
     bytes: Box<dyn Read + 'a>,
     name: String,
     no_header: bool,
-    delimiter: Option<char>,
-    encoding: Option<String>,
     notation: Notation,
-}
-
-/// What the user said about how cells are written.
-#[derive(Debug, Default)]
-pub(crate) struct Notation {
-    decimal: Option<Decimal>,
-    date_order: Option<DateOrder>,
-    missing: Vec<String>,
-}
-
-impl Notation {
-    pub fn convention(&self, scale: Scale) -> Convention {
-        match scale {
-            Scale::Number => self.decimal.map(|decimal| decimal == Decimal::Comma),
-            Scale::Date => self.date_order.map(|order| order == DateOrder::MonthFirst),
-        }
-    }
-
-    /// `text`, or nothing if it marks a missing cell.
-    pub fn present<'t>(&self, text: &'t str) -> &'t str {
-        let marked = self.missing.iter().any(|mark| mark.eq_ignore_ascii_case(text));
-        if marked || cell::is_missing(text) { "" } else { text }
-    }
 }
 
 impl<'a> Csv<'a> {
@@ -71,7 +52,7 @@ impl<'a> Csv<'a> {
     /// Standard input, bytes in memory or any other stream.
     pub fn from_reader(bytes: impl Read + 'a) -> Self {
         let (bytes, name, notation) = (Box::new(bytes), "the input".into(), Notation::default());
-        Self { bytes, name, no_header: false, delimiter: None, encoding: None, notation }
+        Self { bytes, name, no_header: false, notation }
     }
 
     /// The first row is data, and the columns are named by their positions: `1`, `2` and so on.
@@ -80,13 +61,21 @@ impl<'a> Csv<'a> {
     }
 
     /// The separator between cells, which is otherwise detected.
-    pub fn delimiter(self, delimiter: char) -> Self {
-        Self { delimiter: Some(delimiter), ..self }
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.notation.delimiter = Some(delimiter);
+        self
     }
 
     /// The encoding of a file that is not UTF-8 and has no byte-order mark, such as `windows-1252`.
-    pub fn encoding(self, label: &str) -> Self {
-        Self { encoding: Some(label.into()), ..self }
+    pub fn encoding(mut self, label: &str) -> Self {
+        self.notation.encoding = Some(label.into());
+        self
+    }
+
+    /// The sheet of a workbook, which is otherwise the first that has the columns.
+    pub fn sheet(mut self, name: &str) -> Self {
+        self.notation.sheet = Some(name.into());
+        self
     }
 
     /// How to read `1,234` in a file where no other number shows it.
@@ -101,76 +90,114 @@ impl<'a> Csv<'a> {
         self
     }
 
-    /// Adds a text that marks a missing cell, as `NA` and `?` do.
+    /// Adds a text that marks a missing cell, as `NA` and `?` do. A number does so in any spelling.
     pub fn missing(mut self, mark: &str) -> Self {
         self.notation.missing.push(mark.trim().into());
         self
     }
 
-    /// Reads as far as the first row of data. The header is known by the `wanted` names in it.
-    pub(crate) fn start(self, wanted: &[&str]) -> Result<Rows<'a>> {
-        let Self { bytes, name, no_header, delimiter, encoding, notation } = self;
-        let mut text = BufReader::new(decode(bytes, encoding)?);
-        let mut sample = Vec::new();
+    /// Makes a text such as `NA` a category or a class, where it would mark a missing cell.
+    pub fn not_missing(mut self, text: &str) -> Self {
+        self.notation.not_missing.push(text.trim().into());
+        self
+    }
+
+    /// Reads as far as the first row of data. The header is known by the `wanted` names in it, and
+    /// what a model was `trained` with stands in for the settings that were not given.
+    pub(crate) fn start(self, wanted: &[&str], trained: &Notation) -> Result<Rows<'a>> {
+        let Self { bytes, name, no_header, mut notation } = self;
+        let wanted = if no_header { &[] } else { wanted };
+        notation.add_marks(trained);
+        let unreadable = |cause: &dyn std::fmt::Display| error!("cannot read {name}: {cause}");
+        let mut notices = Vec::new();
+        let (text, delimiter) = text(bytes, wanted, &notation, trained, &mut notices)
+            .map_err(|cause| unreadable(&cause))?;
+        let (mut text, mut sample) = (BufReader::new(text), Vec::new());
         let mut start = text.by_ref().take(limits::ROW_BYTES as u64);
         for _ in 0..SAMPLE_LINES {
-            start
-                .read_until(b'\n', &mut sample)
-                .map_err(|cause| error!("cannot read {name}: {cause}"))?;
+            start.read_until(b'\n', &mut sample).map_err(|cause| unreadable(&cause))?;
         }
-        let delimiter = match delimiter {
-            Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
+        let separator = match delimiter {
+            Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => {
+                separator::given(&sample, wanted, given as u8)
+            }
             Some(given) => {
                 bail!("{given:?} cannot separate cells; give an ASCII character such as ';'")
             }
-            None => header::delimiter(&sample, if no_header { &[] } else { wanted }),
+            None => separator::detect(&sample, wanted, trained.delimiter.map(|kept| kept as u8)),
         };
-        let lone_returns = !sample.contains(&b'\n');
-        let mut records = Records::new(Cursor::new(sample).chain(text), delimiter, lone_returns);
-        let mut ahead = records.sample().map_err(|cause| error!("{name}, {cause}"))?;
-        let header = Header::take(&mut ahead, wanted, no_header)
+        let lone_returns = records::has_lone_returns(&sample);
+        let mut records = Records::new(Cursor::new(sample).chain(text), separator, lone_returns);
+        let mut ahead = records.sample();
+        let header = Header::take(&mut ahead, wanted, no_header, separator)
             .map_err(|cause| error!("{name} {cause}"))?;
-        Ok(Rows { name, header, notation, ahead, records })
+        if header.row_names {
+            notices.push(
+                "took the first cell of each row for its name, since the header is one cell short"
+                    .into(),
+            );
+        }
+        let has_semicolons = separator == Separator::Byte(b';');
+        Ok(Rows { name, header, notation, has_semicolons, notices, ahead, records })
     }
 }
 
-fn decode<'a>(bytes: impl Read + 'a, label: Option<String>) -> Result<impl Read + 'a> {
-    let encoding = label.map(|label| {
-        Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            error!("{label:?} is not an encoding; try utf-8, utf-16le or windows-1252")
-        })
-    });
-    // UTF-8 passes through undecoded, so that a bad byte is an error and not a replacement character.
-    let encoding = encoding.transpose()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
-    let mut builder = DecodeReaderBytesBuilder::new();
-    Ok(builder
-        .encoding(encoding)
-        .bom_override(true)
-        .strip_bom(true)
-        .utf8_passthru(true)
-        .build(bytes))
+/// The file as UTF-8, and its delimiter if that is known.
+fn text<'a>(
+    bytes: Bytes<'a>,
+    wanted: &[&str],
+    given: &Notation,
+    trained: &Notation,
+    notices: &mut Vec<String>,
+) -> Result<(Bytes<'a>, Option<char>)> {
+    match unpack::open(bytes)? {
+        Contents::Workbook(mut book) => {
+            let sheet = match (&given.sheet, trained.sheet.as_ref().map(|name| book.named(name))) {
+                (Some(name), _) => book.named(name)?,
+                (None, Some(Ok(sheet))) => sheet,
+                _ => book.likeliest(wanted.first().copied())?,
+            };
+            if given.sheet.is_none() && book.sheets().len() > 1 {
+                let all = list(book.sheets());
+                notices
+                    .push(format!("read the sheet {sheet:?} of {all} (--sheet chooses another)"));
+            }
+            Ok((Box::new(Cursor::new(book.csv(&sheet)?)), Some(',')))
+        }
+        Contents::Text(bytes) => {
+            ensure!(given.sheet.is_none(), "it is text, which has no sheets; leave --sheet out");
+            // A later file may well be UTF-8, which the training file's encoding would garble.
+            let (start, bytes) =
+                unpack::peek(bytes, if trained.encoding.is_some() { 1 << 20 } else { 0 })?;
+            let is_utf8 = !start.contains(&0)
+                && std::str::from_utf8(&start).err().is_none_or(|bad| bad.error_len().is_none());
+            let encoding =
+                given.encoding.as_ref().or(trained.encoding.as_ref().filter(|_| !is_utf8));
+            Ok((unpack::decode(bytes, encoding.map(String::as_str))?, given.delimiter))
+        }
+    }
 }
 
-/// The rows of data in a file, each as wide as the header.
+/// The rows of data in a file.
 pub(crate) struct Rows<'a> {
     /// The file, for messages.
     pub name: String,
     pub header: Header,
     pub notation: Notation,
+    /// Such files come from places where a point may part the thousands.
+    pub has_semicolons: bool,
+    /// What was assumed about the file, each as a line to show the user.
+    pub notices: Vec<String>,
     /// The first rows, already read.
     pub ahead: VecDeque<Row>,
     records: Records<'a>,
 }
 
 impl Rows<'_> {
-    /// A column's cells in the rows that were read ahead.
+    /// A column's cells in the rows that were read ahead, but for those that the user calls missing.
     pub fn sample(&self, position: usize) -> impl Iterator<Item = &str> {
-        self.ahead.iter().filter_map(move |row| row.cells.get(position))
-    }
-
-    /// The convention that the user gave, or else the one that a column's sample shows.
-    pub fn convention(&self, scale: Scale, position: usize) -> Convention {
-        self.notation.convention(scale).or_else(|| scale.convention(self.sample(position)))
+        let cells = self.ahead.iter().filter_map(move |row| row.cells.get(position));
+        cells.map(|text| self.notation.present(text))
     }
 
     /// What is wrong with a cell, and where it is.
@@ -178,20 +205,30 @@ impl Rows<'_> {
         error!("{}, line {}, column {:?}: {cause}", self.name, row.line, cell::excerpt(column))
     }
 
-    pub fn next(&mut self) -> Result<Option<Row>> {
-        let row = match self.ahead.pop_front() {
-            None => self.records.next().map_err(|cause| error!("{}, {cause}", self.name))?,
-            row => row,
-        };
-        let Some(row) = row else { return Ok(None) };
+    /// How many empty rows have been passed by below the header.
+    pub fn empty(&self) -> u64 {
+        self.records.empty - self.header.empty_before
+    }
+
+    pub fn is_at_end(&mut self) -> bool {
+        if self.ahead.is_empty() {
+            self.ahead.extend(self.records.next());
+        }
+        self.ahead.is_empty()
+    }
+
+    /// The next row. Unless it has a fault, it has a cell for each column.
+    pub fn next(&mut self) -> Option<Row> {
+        let mut row = self.ahead.pop_front().or_else(|| self.records.next())?;
         let width = self.header.names.len();
-        ensure!(
-            (row.width()..=row.cells.len()).contains(&width),
-            "{}, line {}: the row has {} cells, but the table has {width} columns; correct the row, quote any cell that holds the separator, or pass --delimiter",
-            self.name,
-            row.line,
-            if row.width() > width { row.width() } else { row.cells.len() }
-        );
-        Ok(Some(row))
+        if row.fault.is_none() && !(row.width()..=row.cells.len()).contains(&width) {
+            row.fault = Some(error!(
+                "line {}: the row has {} cells, but the table has {width} columns; correct the row, quote any cell that holds the separator, or pass --delimiter",
+                row.line,
+                if row.width() > width { row.width() } else { row.cells.len() }
+            ));
+        }
+        row.fault = row.fault.map(|fault| error!("{}, {fault}", self.name));
+        Some(row)
     }
 }

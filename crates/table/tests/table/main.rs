@@ -1,9 +1,13 @@
 //! From CSV text to predictions, through the public names.
 
 mod bad_input;
+mod cells;
 mod columns;
+mod files;
 mod models;
+mod predictions;
 mod real_tables;
+mod recipe;
 mod spellings;
 
 use tealight_core::Result;
@@ -47,4 +51,8 @@ fn fails<T>(result: Result<T>, phrases: &[&str]) {
     for phrase in phrases {
         assert!(message.contains(phrase), "{phrase:?} is not in: {message}");
     }
+}
+
+fn noticed(lines: &[String], phrase: &str) -> bool {
+    lines.iter().any(|line| line.contains(phrase))
 }

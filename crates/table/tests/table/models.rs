@@ -1,6 +1,6 @@
 //! Training, predicting and scoring.
 
-use crate::{csv, parcels, predict, read, rows, train};
+use crate::{csv, fails, parcels, predict, read, rows, train};
 use tealight_core::Result;
 use tealight_table::{Learner, Model, Score};
 
@@ -52,60 +52,34 @@ fn the_confusion_matrix_counts_actual_by_predicted() -> Result<()> {
 }
 
 #[test]
-fn unseen_categories_and_missing_cells_are_counted() -> Result<()> {
-    let model = train(&read(&parcels(60), "service")?, Learner::Mlp)?;
-    let mut predictions = model.predict(csv("region,kilos\nwest,99\nisland,NA\neast,98\n"))?;
-    let classes: Vec<_> = predictions.by_ref().map(|p| p.unwrap().to_string()).collect();
-    assert_eq!(classes, ["road"; 3]);
-    assert_eq!(
-        predictions.warnings(),
-        ["1 missing cell(s), in \"kilos\"", "2 cell(s) with an unseen category, in \"region\""]
-    );
-    Ok(())
-}
+fn two_classes_are_scored_by_the_formulas() -> Result<()> {
+    let is_ill = |i: usize| i * 37 % 101 + i * 11 % 60 > 105;
+    let text = rows("dose,state", 120, |i| {
+        format!("{}.{i},{}", i * 37 % 101, ["well", "ill"][usize::from(is_ill(i))])
+    });
+    let model = train(&read(&text, "state")?, Learner::Mlp)?;
+    assert_eq!(model.positive_class(), Some("ill"));
+    let given: Vec<_> =
+        predict(&model, csv(&text))?.iter().map(|p| f64::from(p.probabilities()[0])).collect();
+    let of = |ill: bool| Vec::from_iter((0..120).filter(|&i| is_ill(i) == ill).map(|i| given[i]));
+    let (ill, well) = (of(true), of(false));
+    let surprise =
+        -ill.iter().map(|p| p.ln()).chain(well.iter().map(|p| (1. - p).ln())).sum::<f64>() / 120.;
+    let in_order = ill.iter().map(|a| well.iter().filter(|b| a > b).count()).sum::<usize>() as f64;
 
-#[test]
-fn a_class_of_one_row_still_trains() -> Result<()> {
-    let model = train(&read(&(parcels(30) + "3,north,sea\n"), "service")?, Learner::Mlp)?;
-    assert_eq!(model.classes(), ["air", "road", "sea"]);
-    Ok(())
-}
-
-#[test]
-fn predictions_come_before_the_input_ends() -> Result<()> {
-    struct Endless;
-    impl std::io::Read for Endless {
-        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-            (&b"99,north\n"[..]).read(buffer)
-        }
-    }
-    let model = train(&read(&parcels(60), "service")?, Learner::Perceptron)?;
-    let endless =
-        tealight_table::Csv::from_reader(std::io::Read::chain(&b"kilos,region\n"[..], Endless));
-    assert_eq!(model.predict(endless)?.nth(1000).unwrap()?.class(), Some("road"));
-    Ok(())
-}
-
-#[test]
-fn held_out_rows_that_are_also_training_rows_get_a_notice() -> Result<()> {
-    let notices = |row: &dyn Fn(usize) -> (usize, usize)| -> Result<Vec<String>> {
-        // Each row has its own id, which is left out, and a missing depth matches another.
-        let text = rows("id,depth,site,kind", 200, |i| {
-            let ((depth, site), kind) = (row(i), ["clay", "sand"][i % 2]);
-            let depth = if depth == 0 { String::new() } else { format!("{}.5", depth * 37 % 211) };
-            format!("{},{depth},site {site},{kind}", i + 1)
-        });
-        tealight_core::manual_seed(0);
-        Ok(read(&text, "kind")?.train(Learner::Perceptron, |_| {})?.notices)
+    let model = model.threshold(0.2)?;
+    let [found, alarms] = [&ill, &well].map(|all| all.iter().filter(|&&p| p >= 0.2).count() as f64);
+    let Score::Classes { log_loss, auc, precision, recall, .. } = model.evaluate(csv(&text))?.score
+    else {
+        panic!()
     };
-    // Twenty copies of each row, and 15% of 200 are held out.
-    let told = notices(&|i| (i % 10, i % 5))?;
-    assert!(told.len() == 1 && told[0].starts_with("30 of the 30 held-out rows"), "{told:?}");
-
-    let none: [&str; 0] = [];
-    assert_eq!(notices(&|i| (i, i % 5))?, none, "only the number tells rows apart");
-    assert_eq!(notices(&|i| (i % 20, i / 20))?, none, "the category tells them apart");
-    assert_eq!(notices(&|i| (i / 2, i / 2 % 5))?, none, "the target tells them apart");
-    assert_eq!(notices(&|i| (i.max(3), 0))?, none, "two rows have a copy");
+    assert!((log_loss.unwrap() - surprise).abs() < 1e-5);
+    assert!((auc.unwrap() - in_order / (ill.len() * well.len()) as f64).abs() < 1e-3);
+    assert_eq!(
+        (precision, recall),
+        (Some(found / (found + alarms)), Some(found / ill.len() as f64))
+    );
+    assert!(ill.iter().chain(&well).any(|p| (0.2..0.5).contains(p)), "the threshold moves a row");
+    fails(model.threshold(1.5), &["threshold", "1.5"]);
     Ok(())
 }

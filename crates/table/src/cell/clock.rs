@@ -1,0 +1,55 @@
+//! Times of day, and durations that are written like them.
+
+use super::text::narrow;
+
+pub(super) const DAY: f64 = 86_400.;
+const MORNING: [&str; 5] = ["am", "a.m.", "午前", "上午", "오전"];
+const AFTERNOON: [&str; 5] = ["pm", "p.m.", "午後", "下午", "오후"];
+
+/// Days, with `12:30` as hours and minutes, and as minutes and seconds.
+pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
+    if text.len() > 32 {
+        return [None, None];
+    }
+    seconds(&narrow(text).to_lowercase()).map(|seconds| Some(seconds? / DAY))
+}
+
+/// The same in seconds, for text in lower case.
+pub(super) fn seconds(text: &str) -> [Option<f64>; 2] {
+    let without = |marks: [&str; 5]| {
+        marks.iter().find_map(|mark| text.strip_suffix(mark).or(text.strip_prefix(mark)))
+    };
+    let (text, half) = match (without(MORNING), without(AFTERNOON)) {
+        (Some(rest), _) => (rest, Some(0.)),
+        (_, Some(rest)) => (rest, Some(12.)),
+        _ => (text, None),
+    };
+    let text = text.trim_end_matches("uhr").trim_end_matches(['h', '分', '秒']).trim();
+    // With one point and nothing else, `18.30` is a number.
+    let dotted = !text.contains(':') && (half.is_some() || text.matches('.').count() == 2);
+    let parts: Vec<_> = text.split(|c| ":h時时分".contains(c) || (dotted && c == '.')).collect();
+    let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let sixtieths = |part: &str| {
+        let (whole, fraction) = part.split_once(['.', ',']).unwrap_or((part, "0"));
+        let value = format!("{whole}.{fraction}").parse::<f64>().ok();
+        value.filter(|value| whole.len() == 2 && digits(whole) && digits(fraction) && *value < 60.)
+    };
+    let first = parts[0].parse::<f64>().ok().filter(|_| parts[0].len() <= 3 && digits(parts[0]));
+    let rest: Option<Vec<_>> = parts[1..].iter().map(|part| sixtieths(part)).collect();
+    let (Some(first), Some(rest)) = (first, rest) else { return [None, None] };
+    let hours = match half {
+        Some(_) if first > 12. => return [None, None],
+        Some(half) => first % 12. + half,
+        None => first,
+    };
+    match (&rest[..], half) {
+        (&[], Some(_)) => [Some(hours * 3600.); 2],
+        (&[minutes], Some(_)) => [Some(hours * 3600. + minutes * 60.); 2],
+        (&[second], None) => {
+            let as_hours = hours <= 24. && second.fract() == 0.;
+            [as_hours.then_some(hours * 3600. + second * 60.), Some(first * 60. + second)]
+        }
+        (&[minutes, seconds], _) => [Some(hours * 3600. + minutes * 60. + seconds); 2],
+        _ => [None, None],
+    }
+}
