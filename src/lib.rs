@@ -24,9 +24,10 @@
 
 #[doc(inline)]
 pub use tealight_core::{
-    Buffer, D, DType, Device, Error, Forward, Gradients, Mode, Parameter, Result, Shape, Skipped,
-    StateDict, Tensor, Visitor, autograd, candle, checkpoint, data, manual_seed, module::Module,
-    nn, no_grad, optim, rand, randint, randn, randperm, set_num_threads,
+    Buffer, D, DType, Device, Epoch, Error, Forward, Gradients, History, Mode, Parameter, Result,
+    Shape, Skipped, StateDict, Tensor, Training, Visitor, accuracy, autograd, candle, checkpoint,
+    data, fit, fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint,
+    randn, randperm, set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;

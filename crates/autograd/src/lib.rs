@@ -10,6 +10,7 @@ mod engine;
 mod forward;
 mod function;
 mod gradcheck;
+mod graph;
 #[doc(hidden)]
 pub mod internal;
 mod operation;
@@ -25,6 +26,9 @@ pub use engine::{Gradients, Part, Parts, Pass, no_grad};
 pub use forward::Forward;
 pub use function::Function;
 pub use gradcheck::gradcheck;
+#[doc(hidden)]
+pub use graph::Role;
+pub use graph::{Graph, graph};
 pub use operation::{Form, Keeps, Operation, Outputs};
 pub use ops::{Index, TensorOrScalar};
 pub use random::{manual_seed, rand, randint, randn, randperm};

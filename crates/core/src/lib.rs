@@ -7,6 +7,7 @@ extern crate self as tealight_core;
 
 pub mod checkpoint;
 pub mod data;
+mod fit;
 #[doc(hidden)]
 pub mod internal;
 #[doc(hidden)]
@@ -15,6 +16,7 @@ pub mod nn;
 pub mod optim;
 mod parameter;
 
+pub use fit::{Epoch, History, Training, accuracy, fit, fit_loader, predict};
 #[doc(inline)]
 pub use module::{Mode, Module, Skipped, StateDict, Visitor};
 pub use parameter::{Buffer, Parameter};
@@ -29,8 +31,8 @@ pub use tealight_derive::Module;
 pub mod autograd {
     #[doc(inline)]
     pub use tealight_autograd::{
-        Function, Gradients, Keeps, Operation, Outputs, Part, Parts, Pass, detect_anomaly, grad,
-        gradcheck, gradient, hessian, jacobian, no_grad,
+        Function, Gradients, Graph, Keeps, Operation, Outputs, Part, Parts, Pass, detect_anomaly,
+        grad, gradcheck, gradient, graph, hessian, jacobian, no_grad,
     };
 }
 

@@ -61,7 +61,14 @@ fn expand(input: proc_macro::TokenStream, root: TokenStream) -> Result<TokenStre
                 bounds.push(parse_quote!(#ty: #root::Module));
             }
         }
-        arms.push(quote!(#path { #(#bindings,)* .. } => { #(#visits)* }));
+        // A bare variant is a choice, and anything else a layer.
+        let visit = match (path.clone().into_iter().last(), fields, &data) {
+            (Some(variant), Fields::Unit, Data::Enum(_)) => {
+                quote!(visitor.setting(stringify!(#variant)))
+            }
+            _ => quote!(visitor.layer(self, |visitor| { let _ = &visitor; #(#visits)* })),
+        };
+        arms.push(quote!(#path { #(#bindings,)* .. } => #visit,));
     }
 
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();

@@ -1,45 +1,8 @@
-//! The training loop.
+//! Training an `Mlp` with one call, through the compiled step.
 
 use crate::Mlp;
-use tealight_core::internal::{check, error};
-use tealight_core::{Result, Tensor, data::Loader, nn::Loss, optim::Optimizer};
-
-/// The settings of [`Mlp::fit`]. End the literal with `..Default::default()`.
-#[derive(Clone, Debug)]
-pub struct Training {
-    /// What to minimise: cross-entropy by default.
-    pub loss: Loss,
-    /// The most passes over the data: 10.
-    pub epochs: usize,
-    /// The rows in a step: 128.
-    pub batch_size: usize,
-    #[doc(hidden)]
-    pub __non_exhaustive: (),
-}
-
-impl Default for Training {
-    fn default() -> Self {
-        Self { loss: Loss::CrossEntropy, epochs: 10, batch_size: 128, __non_exhaustive: () }
-    }
-}
-
-/// An epoch that has just ended.
-pub struct Epoch<'a> {
-    /// Counted from 1.
-    pub number: usize,
-    /// The mean training loss.
-    pub loss: f32,
-    /// For a schedule to step.
-    pub optimizer: &'a mut dyn Optimizer,
-    last: bool,
-}
-
-impl Epoch<'_> {
-    /// Makes this epoch the last.
-    pub fn stop(&mut self) {
-        self.last = true;
-    }
-}
+use tealight_core::internal::{check_data, eager_step, run_epochs};
+use tealight_core::{Epoch, Result, Tensor, Training, optim::Optimizer};
 
 impl Mlp {
     /// Trains on shuffled minibatches through the compiled step, and returns each epoch's mean loss.
@@ -72,43 +35,14 @@ impl Mlp {
         training: &Training,
         mut on_epoch: impl FnMut(&mut Epoch) -> Result<()>,
     ) -> Result<Vec<f32>> {
-        let mut step = self.compile(training.loss)?;
-        let rows = self.check_data(x, y, training.loss)?;
-        let mut loader = Loader::new(&x.detach(), &y.detach(), training.batch_size)?.shuffle();
-        let mut losses = Vec::new();
-        for number in 1..=training.epochs {
-            let mut total = 0.;
-            for batch in loader.batches() {
-                let (x, y) = batch?;
-                let loss = step.run(&x, &y, opt).map_err(|e| error!("in epoch {number}: {e}"))?;
-                total += f64::from(loss) * x.dim(0)? as f64;
-            }
-            let loss = (total / rows as f64) as f32;
-            losses.push(loss);
-            let mut epoch = Epoch { number, loss, optimizer: opt, last: false };
-            on_epoch(&mut epoch)?;
-            if epoch.last {
-                break;
-            }
-        }
-        Ok(losses)
-    }
-
-    /// Checked whole, so that an error names the row as the caller knows it, and nothing has changed.
-    fn check_data(&self, x: &Tensor, y: &Tensor, loss: Loss) -> Result<usize> {
+        let mut compiled = self.compile(training.loss)?;
         self.check_batch(x)?;
-        let outputs = [check::rows(x, y)?, self.outputs()];
-        check::finite_tensor("x", x)?;
-        if loss == Loss::CrossEntropy {
-            check::labels(&outputs, y, &mut Vec::new())?;
-        } else {
-            check::same_shape(&outputs, y.dims())?;
-            check::alike(("x", x), ("y", y))?;
-            check::finite_tensor("y", y)?;
-            if loss == Loss::BceWithLogits {
-                check::probabilities("y", y)?;
-            }
-        }
-        Ok(outputs[0])
+        check_data(x, y, &[self.outputs()], training)?;
+        let mut step = |x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer| match training.clip_norm {
+            None => compiled.run(x, y, opt),
+            // The compiled step does not clip.
+            Some(_) => eager_step(self, (x, y), opt, training),
+        };
+        run_epochs(self, &mut training.loader(x, y)?, opt, training, &mut step, &mut on_epoch)
     }
 }

@@ -10,7 +10,8 @@ mod predictor;
 mod stage;
 mod step;
 
-pub use fit::{Epoch, Training};
 pub use mlp::Mlp;
 pub use predictor::Predictor;
 pub use step::Step;
+#[doc(no_inline)]
+pub use tealight_core::{Epoch, Training};

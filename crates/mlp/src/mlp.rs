@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use tealight_core::internal::{as_one_call, check, dense, ensure};
+use tealight_core::internal::{Identity, as_layer, check, dense, ensure, note_output};
 use tealight_core::nn::{Activation, Dropout, Linear};
 use tealight_core::{Forward, Module, Result, Tensor, Visitor};
 
@@ -82,20 +82,28 @@ pub(crate) fn tied(layer: &Linear) -> Linear {
 impl Module for Mlp {
     fn visit(&self, visitor: &mut Visitor) {
         let stride = if self.dropout.is_some() { 3 } else { 2 };
-        for (index, layer) in self.layers.iter().enumerate() {
-            visitor.child(index * stride, layer);
-        }
-        self.dropout.visit(visitor);
+        visitor.layer(self, |visitor| {
+            for (index, layer) in self.layers.iter().enumerate() {
+                let (activation, dropout) = self.after(index);
+                visitor.child(index * stride, layer);
+                if activation.is_some() {
+                    visitor.child(index * stride + 1, &self.activation);
+                }
+                dropout.inspect(|dropout| visitor.child(index * stride + 2, *dropout));
+            }
+        })
     }
 }
 
 impl Forward for Mlp {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        as_one_call(|| {
+        as_layer(self, || {
             self.layers.iter().enumerate().try_fold(x.clone(), |x, (index, layer)| {
                 let (activation, dropout) = self.after(index);
                 let y = dense(&x, &layer.weight, layer.bias.as_deref(), activation)?;
+                note_output(Identity::of(layer), &y);
+                activation.inspect(|_| note_output(Identity::of(&self.activation), &y));
                 if let Some(dropout) = dropout { dropout.forward(&y) } else { Ok(y) }
             })
         })

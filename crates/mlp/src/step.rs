@@ -3,8 +3,8 @@
 use crate::{Mlp, stage::Stage};
 use std::cell::Cell;
 use tealight_core::internal::{Floats, Gradient, KernelLoss};
-use tealight_core::internal::{bail, check, ensure, error, fits_kernels, snapshot};
-use tealight_core::{Forward, Result, Tensor, nn::Loss, optim::Optimizer};
+use tealight_core::internal::{bail, check, eager_step, ensure, error, fits_kernels, snapshot};
+use tealight_core::{Result, Tensor, Training, nn::Loss, optim::Optimizer};
 use tealight_kernels::first_non_finite;
 
 /// Trains an [`Mlp`] with no tape and, once it has seen its largest batch, no allocation.
@@ -63,7 +63,14 @@ impl Step {
         self.net.check_batch(x)?;
         let rows = check::rows(x, y)?;
         if !fits_kernels(x) {
-            return self.run_eagerly(x, y, opt);
+            // The kernels do not cover f64, or another device.
+            check::finite_tensor("x", x)?;
+            return eager_step(
+                &self.net,
+                (x, y),
+                opt,
+                &Training { loss: self.loss, ..Default::default() },
+            );
         }
         // Only a strided batch is left to fail here, and it goes round again as a copy.
         let Ok(inputs) = Floats::of(x) else { return self.run(&x.contiguous()?, y, opt) };
@@ -182,16 +189,6 @@ impl Step {
             }
             None
         })
-    }
-
-    /// The same step on the tape, for what the kernels do not cover: f64, or another device.
-    fn run_eagerly(&self, x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer) -> Result<f32> {
-        check::finite_tensor("x", x)?;
-        let loss = self.loss.forward(&self.net.forward(x)?, y)?;
-        match loss.to_dtype(tealight_core::DType::F32)?.to_scalar::<f32>()? {
-            value if value.is_finite() => opt.step(&loss.backward()?).map(|()| value),
-            value => explain(x, y, value),
-        }
     }
 }
 

@@ -1,4 +1,5 @@
 use crate::panel::{Mark, Panel, Style, colour, extent};
+use tealight_core::History;
 
 /// Losses, mistakes or anything else, against the steps 1, 2, 3 and so on.
 #[derive(Clone, Debug)]
@@ -35,6 +36,18 @@ impl Curves {
         }
         self.count += 1;
         self
+    }
+}
+
+/// The training loss and, if there is one, the validation loss.
+impl From<&History> for Panel {
+    fn from(history: &History) -> Self {
+        let curves =
+            Curves::new("Learning", "epoch", "loss").curve("training", history.loss.clone());
+        match history.validation_loss.is_empty() {
+            true => curves.into(),
+            false => curves.curve("validation", history.validation_loss.clone()).into(),
+        }
     }
 }
 

@@ -18,7 +18,8 @@ impl Figure {
         Self { columns, panels: Vec::new() }
     }
 
-    /// Adds a [`Scatter`](crate::Scatter) or [`Curves`](crate::Curves).
+    /// Adds a [`Scatter`](crate::Scatter), [`Curves`](crate::Curves),
+    /// [`GradientSizes`](crate::GradientSizes), or a reference to the `History` of a run.
     pub fn panel(mut self, panel: impl Into<Panel>) -> Self {
         self.panels.push(panel.into());
         self

@@ -16,10 +16,14 @@
 
 mod curves;
 mod figure;
+mod gradients;
 mod panel;
 mod scatter;
+mod tape;
 
 pub use curves::Curves;
 pub use figure::Figure;
+pub use gradients::GradientSizes;
 pub use panel::Panel;
 pub use scatter::Scatter;
+pub use tape::Tape;

@@ -38,7 +38,7 @@ impl<'a> Waiting<'a> {
 }
 
 /// Sends the `seeds` back through the `needed` nodes, and returns the gradients of those to `keep`.
-fn walk<'a>(
+pub(crate) fn walk<'a>(
     seeds: impl IntoIterator<Item = (&'a Source, Tensor)>,
     needed: impl Fn(&Node) -> bool,
     keep: impl Fn(&Node) -> bool,

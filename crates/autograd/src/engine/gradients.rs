@@ -1,4 +1,4 @@
-use super::Node;
+use super::{Node, Source};
 use crate::{Result, Tensor};
 use std::collections::{BTreeMap, btree_map::Entry};
 
@@ -19,6 +19,10 @@ impl Gradients {
     #[inline]
     pub fn get(&self, x: &Tensor) -> Option<&Tensor> {
         self.0.get(&key(x)?)
+    }
+
+    pub(crate) fn at(&self, source: &Source) -> Option<&Tensor> {
+        self.0.get(&(source.node.id, source.index))
     }
 
     /// Takes the gradient of `x` out.

@@ -7,8 +7,8 @@ mod node;
 mod pass;
 mod total;
 
-pub(crate) use backward::{gradients_at, replay};
+pub(crate) use backward::{gradients_at, replay, walk};
 pub use gradients::Gradients;
 pub use mode::no_grad;
-pub(crate) use node::{Node, Source};
+pub(crate) use node::{Kept, Node, Source};
 pub use pass::{Part, Parts, Pass};

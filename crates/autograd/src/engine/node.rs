@@ -45,6 +45,8 @@ pub(crate) struct Output {
 /// Numbers that a backward rule will read.
 pub(crate) struct Kept {
     pub data: candle::Tensor,
+    /// False if they are kept only because they are few, for a picture of the tape.
+    pub is_read: bool,
     /// If they can be written, how often they had been at the time.
     pub version: Option<(Arc<Stamp>, u64)>,
 }
@@ -69,7 +71,9 @@ impl Node {
         let (keeps_inputs, keeps_outputs) = (keeps(Keeps::Inputs), keeps(Keeps::Outputs));
         let input = |x: &&Tensor| Input {
             source: x.tracked_source().cloned(),
-            kept: keeps_inputs.then(|| Kept::new(x)),
+            kept: (keeps_inputs || !x.requires_grad())
+                .then(|| Kept::new(x, keeps_inputs))
+                .flatten(),
         };
         let recorded = outputs.iter().map(|y| Output::new(y, keeps_outputs)).collect();
         let node = Self::new(
@@ -138,7 +142,7 @@ impl Source {
 
 impl Output {
     fn new(y: &Tensor, keep: bool) -> Self {
-        let (dims, kept) = (SmallVec::from_slice(y.dims()), keep.then(|| Kept::new(y)));
+        let (dims, kept) = (SmallVec::from_slice(y.dims()), Kept::new(y, keep));
         Self { dims, dtype: y.dtype(), device: y.device().clone(), kept }
     }
 
@@ -149,8 +153,17 @@ impl Output {
 }
 
 impl Kept {
-    fn new(x: &Tensor) -> Self {
-        let version = x.stamp.as_ref().map(|stamp| (stamp.clone(), stamp.version()));
-        Self { data: x.data.clone(), version }
+    /// The most numbers that a picture shows of one tensor.
+    pub const FEW: usize = 8;
+
+    fn new(x: &Tensor, is_read: bool) -> Option<Self> {
+        let version = || x.stamp.as_ref().map(|stamp| (stamp.clone(), stamp.version()));
+        let is_kept = is_read || x.elem_count() <= Self::FEW;
+        is_kept.then(|| Self { data: x.data.clone(), is_read, version: version() })
+    }
+
+    /// Whether the numbers have been written since.
+    pub fn is_stale(&self) -> bool {
+        self.version.as_ref().is_some_and(|(stamp, version)| stamp.version() != *version)
     }
 }

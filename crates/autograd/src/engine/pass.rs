@@ -94,7 +94,8 @@ impl Pass<'_> {
     pub fn lock(&self) -> Slices<'_> {
         let inputs = self.node.inputs.iter().map(|input| &input.kept);
         let kept = inputs.chain(self.node.outputs.iter().map(|output| &output.kept)).flatten();
-        let all = kept.map(|kept| &kept.data).chain(self.grads.iter().map(|grad| &grad.data));
+        let read = kept.filter(|kept| kept.is_read);
+        let all = read.map(|kept| &kept.data).chain(self.grads.iter().map(|grad| &grad.data));
         Slices { pass: self, locked: Locked::new(all) }
     }
 
@@ -109,12 +110,12 @@ impl Pass<'_> {
     /// Checked only when a rule asks, so a write to a value that no gradient needs does no harm.
     fn unwritten<'a>(&self, kept: Option<&'a Kept>) -> Result<&'a Kept> {
         let Node { line, .. } = &**self.node;
-        let kept = kept.ok_or_else(|| {
+        let kept = kept.filter(|kept| kept.is_read).ok_or_else(|| {
             let name = self.node.name();
             error!("the backward rule of {name} reads a value that it does not keep; see Operation::keeps")
         })?;
         match &kept.version {
-            Some((stamp, version)) if stamp.version() != *version => bail!(
+            Some((stamp, _)) if kept.is_stale() => bail!(
                 "{} has been changed since {} used it at {line}, and backward needs its old value. Call backward before the step, set or load, or run the forward pass again",
                 stamp.describe(kept.data.dims()),
                 self.node.name()

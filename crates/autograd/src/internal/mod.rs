@@ -1,6 +1,7 @@
 //! What tealight's other crates need from this one. Not public API: it may change in any release.
 
 pub mod check;
+mod layers;
 mod slices;
 mod variable;
 
@@ -8,6 +9,7 @@ pub use crate::engine::mode::{as_one_call, is_recording};
 pub use crate::ops::{dense, in_f32};
 pub use crate::random::{permutation, with_rng};
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};
+pub use layers::{Identity, as_layer, note_output, watch_layers};
 pub use slices::{Floats, contiguous_f32, fits_kernels, from_floats, from_packed, numbers};
 pub(crate) use slices::{Locked, add_in_place};
 pub(crate) use variable::Stamp;
@@ -37,4 +39,18 @@ macro_rules! __ensure {
             false => $crate::__bail!($($message)*),
         }
     };
+}
+
+/// `text` with its control characters spelled out, so that it cannot drive a terminal or break XML.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        {
+            true => shown.extend(c.escape_default()),
+            false => shown.push(c),
+        }
+    }
+    shown
 }

@@ -1,6 +1,6 @@
 //! Activation functions.
 
-use crate::internal::{check, from_packed};
+use crate::internal::{as_layer, check, from_packed};
 use crate::{Form, Forward, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 use tealight_kernels::activation::{self, Activation};
@@ -82,7 +82,7 @@ impl Forward for Activation {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         check::floating(self.name(), x)?;
-        Activate(*self).call(&[x])
+        as_layer(self, || Activate(*self).call(&[x]))
     }
 }
 

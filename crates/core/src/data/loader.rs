@@ -1,8 +1,10 @@
+use super::dataset::{Dataset, InMemory};
 use crate::internal::{check, ensure, permutation, with_rng};
 use crate::{Result, Tensor};
 use rand::{RngCore, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use std::{fmt, sync::Arc};
 
 /// Minibatches of `x` and `y`, epoch after epoch. An epoch's last batch may be short.
 ///
@@ -16,10 +18,9 @@ use serde::{Deserialize, Serialize};
 /// assert_eq!(loader.batches().count(), 3);
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Loader {
-    x: Tensor,
-    y: Tensor,
+    data: Arc<dyn Dataset>,
     at: Position,
     /// This epoch's order, if it is shuffled.
     order: Option<Vec<u32>>,
@@ -48,10 +49,24 @@ impl Position {
     }
 }
 
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Loader").field(&self.at).finish()
+    }
+}
+
 impl Loader {
     /// Batches in the rows' own order.
     pub fn new(x: &Tensor, y: &Tensor, batch_size: usize) -> Result<Self> {
-        let rows = check::rows(x, y)?;
+        check::rows(x, y)?;
+        Self::from_dataset(InMemory(x.contiguous()?, y.contiguous()?), batch_size)
+    }
+
+    /// Batches that are read from `data` as they are needed.
+    pub fn from_dataset(data: impl Dataset + 'static, batch_size: usize) -> Result<Self> {
+        let rows = data.len();
+        check::positive("the number of samples in the data set", rows)?;
+        check::size(&[rows])?;
         check::positive("the batch size", batch_size)?;
         let at = Position {
             rows,
@@ -61,7 +76,7 @@ impl Loader {
             epoch: 0,
             batch: 0,
         };
-        Ok(Self { x: x.contiguous()?, y: y.contiguous()?, at, order: None, abandoned: false })
+        Ok(Self { data: Arc::new(data), at, order: None, abandoned: false })
     }
 
     /// Gives each epoch a new random order.
@@ -96,10 +111,8 @@ impl Loader {
         let Position { rows, batch_size, batch, .. } = self.at;
         let start = batch * batch_size;
         let len = batch_size.min(rows - start);
-        let pair = match &self.order {
-            Some(order) => super::select(&self.x, &self.y, &order[start..][..len])?,
-            None => (self.x.narrow(0, start, len)?, self.y.narrow(0, start, len)?),
-        };
+        let row = |place: usize| self.order.as_ref().map_or(place, |order| order[place] as usize);
+        let pair = self.data.batch(&Vec::from_iter((start..start + len).map(row)))?;
         self.at.batch += 1;
         if self.at.batch == self.at.batches() {
             self.next_epoch();

@@ -1,9 +1,11 @@
 //! Batches, splits and toy data sets. What is random here follows [`manual_seed`](crate::manual_seed).
 
+mod dataset;
 mod loader;
 mod split;
 pub mod toy;
 
+pub use dataset::Dataset;
 pub use loader::Loader;
 pub(crate) use loader::Position;
 #[doc(hidden)]

@@ -4,6 +4,7 @@ pub mod check;
 
 pub use crate::checkpoint::atomic::write_atomically;
 pub use crate::checkpoint::file::Checkpoint;
+pub use crate::fit::{check_data, eager_step, run_epochs};
 pub use crate::nn::kernel_loss::KernelLoss;
 pub use crate::optim::slot::Gradient;
 pub use tealight_autograd::internal::*;
@@ -16,18 +17,4 @@ pub fn list(items: impl IntoIterator<Item: std::fmt::Debug>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
-}
-
-/// `text` with its control characters spelled out, so that it cannot drive a terminal or break XML.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-        {
-            true => shown.extend(c.escape_default()),
-            false => shown.push(c),
-        }
-    }
-    shown
 }

@@ -1,15 +1,18 @@
 //! The `Module` trait: everything that is done to a model as a whole, on top of one traversal.
 
 mod copy;
+mod mode;
 pub(crate) mod state;
-mod summary;
+pub(crate) mod summary;
 mod visitor;
 
+pub use mode::Mode;
+pub(crate) use mode::SavedModes;
 pub use state::{Skipped, StateDict};
-pub use visitor::{Mode, Visitor};
+pub use visitor::Visitor;
 
-use crate::internal::{Checkpoint, ensure};
-use crate::{DType, Device, Parameter, Result, Tensor};
+use crate::internal::{Checkpoint, as_layer, ensure, watch_layers};
+use crate::{DType, Device, Forward, Parameter, Result, Tensor, no_grad};
 use std::path::Path;
 use visitor::Contents;
 
@@ -186,9 +189,29 @@ pub trait Module: Send + Sync {
         })
     }
 
-    /// A table of the tensors, with their shapes and counts, to print.
+    /// A table to print: each layer with its type and settings, and each tensor with its shape.
     fn summary(&self) -> String {
-        summary::table(Contents::of(self).distinct())
+        summary::table(self, Vec::new())
+    }
+
+    /// [`summary`](Self::summary) with the shape that each layer gives for `x`. It changes nothing.
+    ///
+    /// A module of your own has a shape there if it is the whole model, or in a `Sequential`.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn, randn};
+    /// let net = nn::Sequential::new().add(nn::Linear::new(4, 8)?).add(nn::Dropout::new(0.1)?);
+    /// let summary = net.summary_for(&randn((5, 4))?)?;
+    /// assert!(summary.lines().any(|row| row.contains("Dropout(p=0.1)") && row.ends_with("[5, 8]")));
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    fn summary_for(&self, x: &Tensor) -> Result<String>
+    where
+        Self: Forward + Sized,
+    {
+        let _modes = SavedModes::evaluating(self);
+        let outputs = watch_layers(|| no_grad(|| as_layer(self, || self.forward(x))))?;
+        Ok(summary::table(self, outputs))
     }
 }
 

@@ -1,11 +1,121 @@
 //! The printed summary of a module.
 
-use super::visitor::Entry;
+use super::visitor::{Contents, Entry};
+use crate::internal::{Identity, printable};
+use crate::{Module, Shape, nn::Activation};
+use std::collections::HashSet;
+use std::fmt::{self, Display};
 
-pub(super) fn table(entries: impl Iterator<Item = Entry>) -> String {
-    let mut rows = vec![["name", "shape", "count", ""].map(String::from)];
+/// A module's layers, in field order.
+#[derive(Default)]
+pub(super) struct Outline {
+    layers: Vec<Layer>,
+    /// The one whose fields are being visited.
+    current: Option<usize>,
+}
+
+struct Layer {
+    path: String,
+    identity: Identity,
+    parent: Option<usize>,
+    /// How many tensors come before it.
+    tensors: usize,
+    /// A tuple or a list has several values under one name.
+    settings: Vec<(String, Vec<String>)>,
+}
+
+impl Outline {
+    /// Returns what to [`leave`](Self::leave) with.
+    pub fn enter(&mut self, path: &str, identity: Identity, tensors: usize) -> Option<usize> {
+        let parent = self.current;
+        // A flattened field is part of its owner.
+        if parent.is_none_or(|parent| self.layers[parent].path != path) {
+            self.current = Some(self.layers.len());
+            self.layers.push(Layer {
+                path: path.into(),
+                identity,
+                parent,
+                tensors,
+                settings: Vec::new(),
+            });
+        }
+        parent
+    }
+
+    pub fn leave(&mut self, parent: Option<usize>) {
+        self.current = parent;
+    }
+
+    pub fn set(&mut self, path: &str, value: &dyn Display) {
+        let Some(layer) = self.current.map(|current| &mut self.layers[current]) else { return };
+        let name =
+            path[layer.path.len()..].split('.').find(|part| !part.is_empty()).unwrap_or_default();
+        match layer.settings.last_mut() {
+            Some((last, values)) if last == name => values.push(value.to_string()),
+            _ => layer.settings.push((name.into(), vec![value.to_string()])),
+        }
+    }
+}
+
+/// As in `Dropout(p=0.5)`.
+impl Display for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let setting = |(name, values): &(String, Vec<String>)| match &values[..] {
+            [value] if name.is_empty() => value.clone(),
+            [value] => format!("{name}={value}"),
+            few if few.len() <= 8 => format!("{name}=({})", few.join(", ")),
+            many => format!("{name}=({} values)", many.len()),
+        };
+        let settings = Vec::from_iter(self.settings.iter().map(setting)).join(", ");
+        let kind =
+            self.identity.type_name.split('<').next().and_then(|path| path.rsplit("::").next());
+        match kind.unwrap_or_default() {
+            _ if self.identity.type_name == std::any::type_name::<Activation>() => {
+                f.write_str(&settings)
+            }
+            kind if settings.is_empty() => f.write_str(kind),
+            kind => write!(f, "{kind}({settings})"),
+        }
+    }
+}
+
+/// `{:?}` for a container whose layers need not have it.
+pub(crate) fn debug(module: &impl Module, f: &mut fmt::Formatter) -> fmt::Result {
+    let layers = Contents::outlined(module).1.layers;
+    write!(f, "{} ", layers[0])?;
+    let mut map = f.debug_map();
+    for layer in layers.iter().filter(|layer| layer.parent == Some(0)) {
+        map.entry(&format_args!("{}", layer.path), &format_args!("{layer}"));
+    }
+    map.finish()
+}
+
+/// A row for each layer and each tensor. A layer takes the first of `outputs` that is its own.
+pub(super) fn table(
+    module: &(impl Module + ?Sized),
+    mut outputs: Vec<(Identity, Shape)>,
+) -> String {
+    let (contents, outline) = Contents::outlined(module);
+    let last = if outputs.is_empty() { "" } else { "output" };
+    let mut rows = vec![["name", "layer or shape", "count", last].map(String::from)];
+    let (mut layers, mut seen) = (outline.layers.iter().peekable(), HashSet::new());
     let (mut total, mut trainable) = (0, 0);
-    for Entry { name, tensor, is_buffer } in entries {
+    for (place, entry) in contents.tensors.into_iter().map(Some).chain([None]).enumerate() {
+        while let Some(layer) = layers.next_if(|layer| layer.tensors <= place) {
+            let own = outputs.iter().position(|(identity, _)| *identity == layer.identity);
+            let output = own.map(|own| format!("{:?}", outputs.remove(own).1.dims()));
+            rows.push([
+                layer.path.clone(),
+                layer.to_string(),
+                String::new(),
+                output.unwrap_or_default(),
+            ]);
+        }
+        let Some(Entry { name, tensor, is_buffer }) =
+            entry.filter(|it| seen.insert(it.tensor.id()))
+        else {
+            continue;
+        };
         let count = tensor.elem_count();
         let note = match (is_buffer, tensor.is_frozen()) {
             (true, _) => "buffer",
@@ -14,12 +124,17 @@ pub(super) fn table(entries: impl Iterator<Item = Entry>) -> String {
         };
         total += if is_buffer { 0 } else { count };
         trainable += if note.is_empty() { count } else { 0 };
-        rows.push([name, format!("{:?}", tensor.dims()), count.to_string(), note.into()]);
+        rows.push([name, format!("  {:?}", tensor.dims()), count.to_string(), note.into()]);
     }
-    let [a, b, c] =
-        [0, 1, 2].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let rows = Vec::from_iter(rows.iter().map(|row| row.each_ref().map(|cell| printable(cell))));
+    let [a, b, c] = [0, 1, 2]
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |[name, shape, count, note]: &[String; 4]| {
-        format!("{name:a$}  {shape:b$}  {count:>c$}  {note}").trim_end().to_owned() + "\n"
+        let pad = |text: &str, width: usize| " ".repeat(width - text.chars().count());
+        format!("{name}{}  {shape}{}  {count:>c$}  {note}", pad(name, a), pad(shape, b))
+            .trim_end()
+            .to_owned()
+            + "\n"
     };
     rows.iter().map(line).collect::<String>()
         + &format!("{total} parameters, {trainable} trainable")

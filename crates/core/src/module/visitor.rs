@@ -1,16 +1,19 @@
 //! The one traversal, and how it goes through the standard library's types.
 
-use crate::{Buffer, DType, Device, Module, Parameter};
+use super::summary::Outline;
+use crate::internal::Identity;
+use crate::{Buffer, DType, Device, Mode, Module, Parameter, nn::Activation};
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{Display, Write};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Walks a module's fields and keeps track of their dotted names.
 #[derive(Default)]
 pub struct Visitor {
     path: String,
     found: Contents,
+    /// Only a summary asks for the layers.
+    outline: Option<Outline>,
 }
 
 impl Visitor {
@@ -24,6 +27,19 @@ impl Visitor {
         self.path.truncate(parent);
     }
 
+    /// Makes `layer` a row of the summary. `fields` visits what it holds.
+    pub fn layer(&mut self, layer: &(impl Module + ?Sized), fields: impl FnOnce(&mut Self)) {
+        let (path, tensors) = (&self.path, self.found.tensors.len());
+        let outer = self.outline.as_mut().map(|it| it.enter(path, Identity::of(layer), tensors));
+        fields(self);
+        self.outline.iter_mut().zip(outer).for_each(|(outline, outer)| outline.leave(outer));
+    }
+
+    /// Shows `value` in the summary, as a setting of the enclosing layer under the current name.
+    pub fn setting(&mut self, value: impl Display) {
+        self.outline.iter_mut().for_each(|outline| outline.set(&self.path, &value));
+    }
+
     fn tensor(&mut self, tensor: &Parameter, is_buffer: bool) {
         self.found.tensors.push(Entry {
             name: self.path.clone(),
@@ -35,13 +51,13 @@ impl Visitor {
 
 /// Everything that a module holds, in field order.
 #[derive(Default)]
-pub(super) struct Contents {
+pub(crate) struct Contents {
     /// A tied tensor is here under each of its names.
     pub tensors: Vec<Entry>,
     pub modes: Vec<Mode>,
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub tensor: Parameter,
     pub is_buffer: bool,
@@ -54,28 +70,16 @@ impl Contents {
         visitor.found
     }
 
+    pub(super) fn outlined(module: &(impl Module + ?Sized)) -> (Self, Outline) {
+        let mut visitor = Visitor { outline: Some(Outline::default()), ..Visitor::default() };
+        module.visit(&mut visitor);
+        (visitor.found, visitor.outline.unwrap_or_default())
+    }
+
     /// Each tensor once, under its first name.
     pub fn distinct(self) -> impl Iterator<Item = Entry> {
         let mut seen = HashSet::new();
         self.tensors.into_iter().filter(move |entry| seen.insert(entry.tensor.id()))
-    }
-}
-
-/// A field for a layer that behaves differently in training. [`Module::train`] and
-/// [`Module::eval`] switch it, and it starts in training mode.
-#[derive(Clone, Debug, Default)]
-pub struct Mode {
-    evaluating: Arc<AtomicBool>,
-}
-
-impl Mode {
-    /// False after [`Module::eval`].
-    pub fn is_training(&self) -> bool {
-        !self.evaluating.load(Relaxed)
-    }
-
-    pub(super) fn set(&self, training: bool) {
-        self.evaluating.store(!training, Relaxed);
     }
 }
 
@@ -151,12 +155,24 @@ impl<T: Send + Sync + ?Sized> Module for std::marker::PhantomData<T> {
     fn visit(&self, _: &mut Visitor) {}
 }
 
-macro_rules! holds_nothing {
+impl Module for () {
+    fn visit(&self, _: &mut Visitor) {}
+}
+
+impl Module for Activation {
+    fn visit(&self, visitor: &mut Visitor) {
+        visitor.layer(self, |visitor| visitor.setting(format_args!("{self:?}")));
+    }
+}
+
+macro_rules! settings {
     ($($plain:ty),*) => {$(
         impl Module for $plain {
-            fn visit(&self, _: &mut Visitor) {}
+            fn visit(&self, visitor: &mut Visitor) {
+                visitor.setting(format_args!("{self:?}"));
+            }
         }
     )*};
 }
-holds_nothing!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
-holds_nothing!((), bool, char, &str, String, DType, Device, crate::nn::Activation);
+settings!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64);
+settings!(bool, char, &str, String, DType, Device);

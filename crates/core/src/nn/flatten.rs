@@ -1,3 +1,4 @@
+use crate::internal::as_layer;
 use crate::{Forward, Module, Result, Tensor};
 
 /// Joins all dimensions but the first, which is the batch.
@@ -7,6 +8,6 @@ pub struct Flatten;
 impl Forward for Flatten {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        x.flatten_from(1)
+        as_layer(self, || x.flatten_from(1))
     }
 }

@@ -1,7 +1,7 @@
 //! A candle-nn model as one node on our tape, with Candle's own tape inside.
 
 use crate::candle::{self, Var};
-use crate::internal::{bail, ensure, is_recording};
+use crate::internal::{as_layer, bail, ensure, is_recording};
 use crate::{Buffer, Forward, Module, Parameter, Result, Tensor, Visitor};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, PoisonError};
@@ -53,8 +53,10 @@ impl FromCandle {
 
 impl Module for FromCandle {
     fn visit(&self, visitor: &mut Visitor) {
-        self.parameters.iter().for_each(|(name, parameter, _)| visitor.child(name, parameter));
-        self.buffers.iter().for_each(|(name, buffer)| visitor.child(name, buffer));
+        visitor.layer(self, |visitor| {
+            self.parameters.iter().for_each(|(name, parameter, _)| visitor.child(name, parameter));
+            self.buffers.iter().for_each(|(name, buffer)| visitor.child(name, buffer));
+        })
     }
 }
 
@@ -68,16 +70,18 @@ impl std::fmt::Debug for FromCandle {
 impl Forward for FromCandle {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        let input = match x.requires_grad() && is_recording() {
-            true => Var::from_tensor(&x.to_candle())?.into_inner(),
-            false => x.to_candle(),
-        };
-        let (mut ours, mut theirs) = (vec![x], vec![input]);
-        for (_, parameter, var) in &self.parameters {
-            ours.push(parameter);
-            theirs.push(var.as_tensor().clone());
-        }
-        Call { model: self.model.clone(), inputs: theirs, output: OnceLock::new() }.call(&ours)
+        as_layer(self, || {
+            let input = match x.requires_grad() && is_recording() {
+                true => Var::from_tensor(&x.to_candle())?.into_inner(),
+                false => x.to_candle(),
+            };
+            let (mut ours, mut theirs) = (vec![x], vec![input]);
+            for (_, parameter, var) in &self.parameters {
+                ours.push(parameter);
+                theirs.push(var.as_tensor().clone());
+            }
+            Call { model: self.model.clone(), inputs: theirs, output: OnceLock::new() }.call(&ours)
+        })
     }
 }
 

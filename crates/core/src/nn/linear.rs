@@ -1,6 +1,6 @@
 use super::{functional as F, init};
-use crate::internal::check;
-use crate::{Forward, Module, Parameter, Result, Tensor};
+use crate::internal::{as_layer, check};
+use crate::{Forward, Module, Parameter, Result, Tensor, Visitor};
 
 /// A dense layer, `y = x Wᵀ + b`, over the last dimension of its input.
 ///
@@ -10,7 +10,7 @@ use crate::{Forward, Module, Parameter, Result, Tensor};
 /// assert_eq!(layer.forward(&randn((5, 3))?)?.dims(), [5, 2]);
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
-#[derive(Debug, Module)]
+#[derive(Debug)]
 pub struct Linear {
     /// `[outputs, inputs]`
     pub weight: Parameter,
@@ -37,9 +37,23 @@ fn initial(dims: &[usize], inputs: usize) -> Result<Parameter> {
     Parameter::new(init::between(dims, -bound, bound)?)
 }
 
+impl Module for Linear {
+    fn visit(&self, visitor: &mut Visitor) {
+        visitor.layer(self, |visitor| {
+            let sizes = self.weight.dims().iter().rev();
+            ["in_features", "out_features"]
+                .iter()
+                .zip(sizes)
+                .for_each(|(name, size)| visitor.child(name, size));
+            visitor.child("weight", &self.weight);
+            visitor.child("bias", &self.bias);
+        })
+    }
+}
+
 impl Forward for Linear {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        F::linear(x, &self.weight, self.bias.as_deref())
+        as_layer(self, || F::linear(x, &self.weight, self.bias.as_deref()))
     }
 }

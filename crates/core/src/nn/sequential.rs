@@ -1,9 +1,16 @@
-use crate::internal::as_one_call;
+use crate::internal::as_layer;
 use crate::{Forward, Module, Result, Tensor};
+use std::fmt;
 
-trait Layer: Module + Forward {}
+trait Layer: Module {
+    fn run(&self, x: &Tensor) -> Result<Tensor>;
+}
 
-impl<L: Module + Forward> Layer for L {}
+impl<L: Module + Forward> Layer for L {
+    fn run(&self, x: &Tensor) -> Result<Tensor> {
+        as_layer(self, || self.forward(x))
+    }
+}
 
 /// Modules applied one after another, and numbered from 0 as PyTorch numbers them.
 ///
@@ -40,6 +47,12 @@ impl Sequential {
 impl Forward for Sequential {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        as_one_call(|| self.layers.iter().try_fold(x.clone(), |x, layer| layer.forward(&x)))
+        as_layer(self, || self.layers.iter().try_fold(x.clone(), |x, layer| layer.run(&x)))
+    }
+}
+
+impl fmt::Debug for Sequential {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        crate::module::summary::debug(self, f)
     }
 }
