@@ -1,17 +1,18 @@
-//! The fault runs, which need Linux. `docs/reliability.md` gives their latest counts.
+//! The fault runs, which need Linux. `docs/reliability.md` describes each.
 
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
-mod fuzz;
+mod checksum;
 mod limits;
 mod memory;
-mod mutate;
 #[cfg(target_os = "linux")]
 mod saving;
+mod targets;
 
 use anyhow::Result;
 use clap::Parser;
 use std::path::PathBuf;
+use targets::sample_table;
 
 /// Puts tealight through a fault, prints the counts, and fails on any panic, hang or lost file.
 #[derive(Parser)]
@@ -21,14 +22,14 @@ enum Run {
         #[arg(default_value_t = 200)]
         times: usize,
     },
-    /// Press Ctrl-C during `tealight train`
+    /// Send SIGINT, SIGTERM and SIGHUP to `tealight train`
     Interrupt {
         #[arg(default_value_t = 200)]
         times: usize,
     },
     /// Save to a full file system, which is mounted in a user namespace
     FullDisk,
-    /// Save to a folder that cannot be written
+    /// Save as an ordinary user, to files and folders with rights taken away
     ReadOnly,
     /// Give input past each limit, under a cap on memory and time
     Limits,
@@ -37,14 +38,12 @@ enum Run {
         #[arg(default_value_t = 1_000_000)]
         steps: usize,
     },
-    /// Feed mutated input to a parser
-    Fuzz {
-        target: fuzz::Target,
-        #[arg(default_value_t = 600)]
-        seconds: u64,
-        #[arg(long, default_value_t = 0)]
-        seed: u64,
-    },
+    /// Check that the input which each fuzz target starts from is accepted
+    Seeds,
+    /// Flip each bit of a table model's file in turn
+    Flips,
+    /// Time a large load with its checksum and without
+    Checksum,
     #[command(hide = true)]
     SaveForever { path: PathBuf },
     #[command(hide = true)]
@@ -64,18 +63,11 @@ fn main() -> Result<()> {
         Run::ReadOnly => saving::read_only(),
         Run::Limits => limits::run(),
         Run::Memory { steps } => memory::run(steps),
-        Run::Fuzz { target, seconds, seed } => fuzz::run(target, seconds, seed),
+        Run::Seeds => targets::check_seeds(),
+        Run::Flips => checksum::flips(),
+        Run::Checksum => checksum::cost(),
         Run::SaveForever { path } => saving::save_forever(&path),
         Run::FillDisk { folder } => saving::fill_disk(&folder),
         Run::Layer { inputs, outputs } => Ok(tealight::nn::Linear::new(inputs, outputs).map(drop)?),
     }
-}
-
-/// A small table with numbers, dates and categories, whose target is `class`.
-fn sample_table(rows: usize) -> String {
-    let row = |i: usize| {
-        let (colour, class) = (["red", "green", "blue"][i % 3], ["no", "yes"][i * 37 % 101 / 51]);
-        format!("{}.5,2024-03-{:02},{colour},{class}\n", i * 37 % 101, i % 28 + 1)
-    };
-    ["size,day,colour,class\n".to_owned()].into_iter().chain((0..rows).map(row)).collect()
 }

@@ -18,11 +18,9 @@ fn versions() -> Result<[nn::Linear; 2]> {
     Ok([nn::Linear::new(1000, 1000)?, nn::Linear::new(1000, 1000)?])
 }
 
-/// Removes all but `kept` from its folder, and counts what it removed.
-fn sweep(kept: &Path) -> Result<usize> {
-    let entries = fs::read_dir(kept.parent().context("the file has no folder")?)?;
-    let others = entries.flatten().map(|entry| entry.path()).filter(|path| path != kept);
-    Ok(others.map(fs::remove_file).collect::<Result<Vec<_>, _>>()?.len())
+/// How many files there are besides the one that is saved.
+fn others(folder: impl AsRef<Path>) -> Result<usize> {
+    Ok(fs::read_dir(folder)?.count() - 1)
 }
 
 pub fn save_forever(path: &Path) -> Result<()> {
@@ -39,7 +37,7 @@ pub fn kill(times: usize) -> Result<()> {
         version.save(&path)?;
         whole.push(fs::read(&path)?);
     }
-    let (mut found, mut in_mid_write) = ([0; 2], 0);
+    let (mut found, mut with_leftover) = ([0; 2], 0);
     for _ in 0..times {
         let mut saver = Command::new(std::env::current_exe()?);
         let mut saver = saver.arg("save-forever").arg(&path).stdout(Stdio::piped()).spawn()?;
@@ -49,10 +47,14 @@ pub fn kill(times: usize) -> Result<()> {
         ensure!(saver.wait()?.code().is_none(), "the saver stopped by itself");
         let bytes = fs::read(&path)?;
         found[whole.iter().position(|version| *version == bytes).context("the file is torn")?] += 1;
-        in_mid_write += sweep(&path)?;
+        let left = others(&folder)?;
+        ensure!(left <= 1, "{left} temporary files have piled up");
+        with_leftover += left;
     }
+    versions()?[0].save(&path)?;
+    ensure!(others(&folder)? == 0, "a temporary file outlived the next save");
     println!(
-        "{times} kills, {in_mid_write} in mid-write; the two versions were found whole {found:?} times"
+        "{times} kills: the two versions were found whole {found:?} times, and beside one temporary file {with_leftover} times"
     );
     Ok(())
 }
@@ -73,11 +75,11 @@ pub fn interrupt(times: usize) -> Result<()> {
         fs::write(&path, "the old model")?;
         let mut child = train.spawn()?;
         std::thread::sleep(duration.mul_f64(1.2 * time as f64 / times as f64));
-        kill_process(Pid::from_child(&child), Signal::INT)?;
+        kill_process(Pid::from_child(&child), [Signal::INT, Signal::TERM, Signal::HUP][time % 3])?;
         child.wait()?;
         let bytes = fs::read(&path)?;
         ensure!(bytes == new || bytes == b"the old model", "the model is torn");
-        ensure!(sweep(&path)? == 0, "a partial file was left beside the model");
+        ensure!(others(&folder)? == 0, "a partial file was left beside the model");
         finished += usize::from(bytes == new);
     }
     println!(
@@ -95,7 +97,7 @@ fn refused(folder: &Path, spoil: impl FnOnce() -> Result<()>) -> Result<()> {
     spoil()?;
     let error = new.save(&path).err().context("the save succeeded")?;
     ensure!(fs::read(&path)? == before, "the old file changed");
-    ensure!(fs::read_dir(folder)?.count() == 1, "a partial file was left");
+    ensure!(others(folder)? == 0, "a partial file was left");
     println!("the old file is whole, after: {error}");
     Ok(())
 }
@@ -119,7 +121,22 @@ pub fn read_only() -> Result<()> {
     if geteuid().is_root() {
         rustix::thread::set_thread_uid(Uid::from_raw(65534))?;
     }
-    let folder = tempfile::tempdir()?;
-    let set_mode = |mode| Ok(fs::set_permissions(&folder, fs::Permissions::from_mode(mode))?);
-    refused(folder.path(), || set_mode(0o555)).and(set_mode(0o755))
+    let scratch = tempfile::tempdir()?;
+    let (folder, path) = (scratch.path(), &scratch.path().join("model.safetensors"));
+    let set_mode = |of: &Path, mode| Ok(fs::set_permissions(of, fs::Permissions::from_mode(mode))?);
+    refused(folder, || set_mode(folder, 0o555)).and(set_mode(folder, 0o755))?;
+    refused(folder, || set_mode(path, 0o444)).and(set_mode(path, 0o600))?;
+
+    fs::write(folder.join(".tealight-0.tmp"), "what a killed save left")?;
+    set_mode(folder, 0o300)?;
+    ensure!(fs::read_dir(folder).is_err(), "permissions do not bind this process");
+    let [_, new] = versions()?;
+    let saved = new.save(path);
+    set_mode(folder, 0o755)?;
+    saved.context("a save failed in a folder that cannot be listed")?;
+    ensure!(fs::read(path)? == new.to_bytes()?, "the new file is not there");
+    ensure!(fs::metadata(path)?.permissions().mode() & 0o777 == 0o600, "its permissions changed");
+    ensure!(others(folder)? == 0, "a temporary file was left");
+    println!("in a folder that cannot be listed, the save succeeds and leaves nothing else");
+    Ok(())
 }
