@@ -58,6 +58,8 @@ mod manual {
     struct Tutorial;
     #[doc = include_str!("../docs/pytorch.md")]
     struct PyTorch;
+    #[doc = include_str!("../docs/training.md")]
+    struct Training;
     #[doc = include_str!("../docs/tables.md")]
     struct Tables;
 }

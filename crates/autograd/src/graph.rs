@@ -133,7 +133,7 @@ impl Item {
             .and_then(|kept| Some(&kept.version.as_ref()?.0))
             .filter(|_| node.is_leaf());
         let what = if stamp.is_some() { "parameter" } else { node.name() };
-        let value = output.kept.as_ref().filter(|kept| !kept.is_stale());
+        let value = output.kept.as_ref().filter(|kept| node.is_leaf() || !kept.is_stale());
         let value = value.and_then(|kept| spelled("value", &kept.data.clone().into()));
         Self {
             key: Key::of(source),

@@ -28,6 +28,8 @@ impl Tape {
     pub fn new(graph: &Graph) -> Self {
         let (mut layout, mut canvas) =
             (VisualGraph::new(Orientation::TopToBottom), Canvas::default());
+        // Its checks of itself take minutes once a hundred boxes have long arrows.
+        layout.dag.set_validate(false);
         let mut handles = Vec::new();
         for (role, name, lines) in graph.boxes() {
             let is_named = name.is_some();

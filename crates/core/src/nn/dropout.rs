@@ -1,4 +1,4 @@
-use crate::internal::{check, with_rng};
+use crate::internal::{as_layer, check, with_rng};
 use crate::{Forward, Mode, Module, Result, Tensor};
 use rand::RngCore;
 use tealight_autograd::Operation;
@@ -29,9 +29,9 @@ impl Forward for Dropout {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         check::floating("Dropout", x)?;
-        match self.next_mask() {
+        as_layer(self, || match self.next_mask() {
             Some(mask) => mask.call(&[x]),
             None => x.reshape(x.shape()),
-        }
+        })
     }
 }
