@@ -19,6 +19,11 @@ impl Buffer {
         Self { memory, used: start..start + len }
     }
 
+    /// How many numbers its memory holds.
+    pub(crate) fn capacity(&self) -> usize {
+        self.memory.len()
+    }
+
     /// Makes it `len` long, with unspecified contents.
     #[inline]
     pub fn resized(&mut self, len: usize) -> &mut [f32] {

@@ -1,5 +1,8 @@
 //! Dropout masks that are computed, not stored.
 
+/// How far apart neighbouring positions are before they are hashed: 2³² over the golden ratio.
+const STRIDE: u32 = 0x9e37_79b9;
+
 /// One mask. Whether a position is dropped is a hash of the position and the key, so the backward
 /// pass applies the same mask by calling [`apply`](Self::apply) again.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,10 +24,16 @@ impl Dropout {
         })
     }
 
+    /// The rest of the mask, from `position` on.
+    pub(crate) fn from(self, position: usize) -> Self {
+        let low = (position as u32).wrapping_mul(STRIDE).wrapping_add(self.key as u32);
+        Self { key: self.key >> 32 << 32 | u64::from(low), ..self }
+    }
+
     /// MurmurHash3's finaliser, with half of the key mixed in before each multiplication.
     #[inline(always)]
     fn hash(self, position: u32) -> u32 {
-        let h = position.wrapping_mul(0x9e37_79b9).wrapping_add(self.key as u32);
+        let h = position.wrapping_mul(STRIDE).wrapping_add(self.key as u32);
         let h = (h ^ (h >> 16)).wrapping_mul(0x85eb_ca6b) ^ (self.key >> 32) as u32;
         let h = (h ^ (h >> 13)).wrapping_mul(0xc2b2_ae35);
         h ^ (h >> 16)

@@ -2,24 +2,69 @@
 
 use crate::isa::Isa;
 use crate::square::Square;
+use crate::threads;
 use crate::vector::{Vector, for_spans};
+
+/// The fewest numbers worth a thread.
+const LEAST_PART: usize = 1 << 13;
 
 /// The softmax of each row of `width` numbers.
 pub fn softmax(z: &[f32], width: usize, y: &mut [f32]) {
-    dispatch!(simd for width => Rows::<false> { z, width, share: 1. }.each(simd, y, |_, _, _, _| {}))
+    share_rows(z, width, y, |_, z, y| {
+        let rows = Rows::<false> { z, width, share: 1. };
+        dispatch!(simd for width => rows.each(simd, y, |_, _, _, _| {}))
+    })
 }
 
 /// The logarithm of [`softmax`], which stays finite where that rounds to zero.
 pub fn log_softmax(z: &[f32], width: usize, y: &mut [f32]) {
-    dispatch!(simd for width => Rows::<false> { z, width, share: 1. }.each(
-        simd,
-        y,
-        #[inline(always)]
-        |row, y, max, sum| {
-            let (z, log) = (&z[row * width..][..width], sum.ln());
-            for_spans!(simd, at in width => at.store(y, at.load(z) - max - log))
-        },
-    ))
+    share_rows(z, width, y, |_, z, y| {
+        dispatch!(simd for width => Rows::<false> { z, width, share: 1. }.each(
+            simd,
+            y,
+            #[inline(always)]
+            |row, y, max, sum| {
+                let (z, log) = (&z[row * width..][..width], sum.ln());
+                for_spans!(simd, at in width => at.store(y, at.load(z) - max - log))
+            },
+        ))
+    })
+}
+
+/// The gradient before the softmax `y`, or before its logarithm if `log`, given the one after it.
+pub fn backward(y: &[f32], grad: &[f32], width: usize, log: bool) -> Vec<f32> {
+    let mut below = vec![0.; grad.len()];
+    share_rows(y, width, &mut below, |start, y, below| {
+        let rows = y.chunks_exact(width).zip(grad[start..].chunks_exact(width));
+        dispatch!(simd for width => for ((y, grad), below) in rows.zip(below.chunks_exact_mut(width)) {
+            let mut sum = Vector::splat(simd, 0.);
+            for_spans!(simd, at in width => sum = if log { sum + at.load(grad) } else { at.load(grad).mul_add(at.load(y), sum) });
+            let sum = sum.sum();
+            for_spans!(simd, at in width => {
+                let (y, grad) = (at.load(y), at.load(grad));
+                at.store(below, if log { y.exp().mul_add(-sum, grad) } else { y * (grad - sum) }.flushed())
+            })
+        })
+    });
+    below
+}
+
+/// Gives `work` some whole rows of each, and where they start.
+fn share_rows(
+    from: &[f32],
+    width: usize,
+    to: &mut [f32],
+    work: impl Fn(usize, &[f32], &mut [f32]) + Sync,
+) {
+    assert!(from.len() == to.len() && from.len().is_multiple_of(width));
+    if !from.is_empty() {
+        let size =
+            from.len().div_ceil(threads::parts_for(from.len(), LEAST_PART)).next_multiple_of(width);
+        threads::share(
+            from.chunks(size).zip(to.chunks_mut(size)).enumerate(),
+            |(part, (from, to))| work(part * size, from, to),
+        )
+    }
 }
 
 /// Rows whose softmax is to be multiplied by `share`. `FLUSH` makes zeros of what is nearly denormal.
@@ -71,7 +116,12 @@ impl<const FLUSH: bool> Rows<'_, FLUSH> {
     /// With a lane for each column.
     #[inline(always)]
     fn long_row<S: Isa>(self, simd: S, z: &[f32], y: &mut [f32]) -> (f32, f32) {
-        let max = z.iter().fold(f32::NEG_INFINITY, |max, &z| if z > max { z } else { max });
+        // The row's last numbers make a whole vector with some that are seen twice.
+        let mut max = S::as_simd_f32s(&z[z.len() - S::LANES..]).0[0];
+        for &z in S::as_simd_f32s(z).0 {
+            max = simd.max_f32s(max, z);
+        }
+        let max = simd.reduce_max_f32s(max);
         // The last vector stays in a register, since a partial store is slow to read back.
         let (head, tail) = z.split_at((z.len() - 1) / S::LANES * S::LANES);
         let (mut sum, mut last) = (Vector::splat(simd, 0.), Vector::splat(simd, 0.));

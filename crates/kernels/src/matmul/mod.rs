@@ -10,6 +10,7 @@ mod matrix;
 mod output;
 mod prepared;
 mod product;
+mod reused;
 
 // The ways to compute one. `route` chooses.
 mod blocks;
@@ -32,6 +33,7 @@ pub(crate) use matrix::MatrixMut;
 pub use prepared::Prepared;
 pub(crate) use product::Epilogue;
 use product::Product;
+pub(crate) use reused::Reused;
 
 /// `c = a b`, or `c += a b` if `accumulate`. `c` is stored row after row.
 ///

@@ -16,7 +16,7 @@ pub struct Strided<'a, T = f32> {
 }
 
 /// A result with no gaps. It keeps its input's order in memory, so a channels-last image stays one.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Packed<T = f32> {
     /// The numbers.
     pub values: Vec<T>,

@@ -2,6 +2,8 @@
 
 mod elementwise;
 mod products;
+mod sequences;
+mod slopes;
 mod strides;
 mod tensor;
 

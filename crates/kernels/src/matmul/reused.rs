@@ -1,0 +1,79 @@
+//! A right-hand operand that is packed once, for many products too small to repay a copy each.
+
+use super::copy;
+use super::matrix::{Matrix, MatrixMut, pieces};
+use super::output::Output;
+use super::product::Epilogue;
+use super::scratch::BLOCK;
+use super::tile::{self, Panels, Strips};
+use crate::Buffer;
+use crate::isa::Isa;
+use crate::level::Available;
+
+/// A copy of `b` as the tiles read it. Its products stay on the calling thread.
+#[derive(Default)]
+pub(crate) struct Reused {
+    numbers: Buffer,
+    size: (usize, usize),
+    /// The distance between rows, and between panels.
+    strides: (usize, usize),
+    /// The level that the panels were cut for.
+    level: Option<Available>,
+}
+
+impl Reused {
+    /// Copies `b`, to meet so many `rows` of `a` at a time.
+    pub fn fill(&mut self, b: Matrix, rows: usize) {
+        let (mut room, level) = (Vec::new(), Available::current().for_lanes(b.cols()));
+        let (b, numbers) = (b.gathered(&mut room), &mut self.numbers);
+        self.level = None;
+        self.strides = dispatch!(simd at level => pack(simd, b, rows, numbers));
+        (self.size, self.level) = ((b.rows(), b.cols()), Some(level));
+    }
+
+    /// `c = a b`, with as many of the first rows and columns of `b` as those two have. The epilogue
+    /// may accumulate or add a bias.
+    pub fn multiply(&self, a: Matrix, c: MatrixMut, epilogue: Epilogue) {
+        let (mut room, level) = (Vec::new(), self.level.expect("it has been filled"));
+        let (a, (rows, cols), bias) = (a.gathered(&mut room), c.size(), epilogue.bias);
+        assert!(rows == a.rows() && (1..=self.size.0).contains(&a.cols()) && cols <= self.size.1);
+        assert!(bias.is_empty() || (bias.len() == cols && !epilogue.accumulate));
+        assert!(!epilogue.relu && epilogue.gate.is_empty());
+        // SAFETY: the assertions cover the sizes, and the panels were cut for this level.
+        dispatch!(simd at level => unsafe { self.cover(simd, a, &c, epilogue) })
+    }
+
+    /// # Safety
+    /// `simd` is the level of the panels, `a` has a unit stride, and the sizes agree.
+    #[inline(always)]
+    unsafe fn cover<S: Isa>(&self, simd: S, a: Matrix, c: &MatrixMut, epilogue: Epilogue) {
+        let ((step, distance), depth, stride) = (self.strides, a.cols(), c.stride());
+        let (runs, all) = (Strips::of::<S>(a), c.size().1);
+        // Every strip meets a block while it is in the L2 cache. One strip has nothing to gain.
+        let whole = a.rows() <= tile::ROWS || depth * all <= BLOCK;
+        let width = if whole { all.max(1) } else { (BLOCK / depth / S::PANEL).max(1) * S::PANEL };
+        for cols in pieces(0..all, width) {
+            let first = self.numbers[cols.start / S::PANEL * distance..].as_ptr();
+            let panels = Panels { start: first, step, distance, depth, cols: cols.len() };
+            let c = c.at(0, cols.start);
+            let start = match epilogue.bias {
+                _ if epilogue.accumulate => Some((c.cast_const(), stride)),
+                [] => None,
+                bias => Some((bias[cols.start..].as_ptr(), 0)),
+            };
+            let output = Output { c, stride, start, relu: false, gate: None };
+            // SAFETY: the caller's promise, and `c` is borrowed exclusively.
+            unsafe { tile::cover(simd, &runs, &panels, output) }
+        }
+    }
+}
+
+/// Returns the strides of the panels. For a single row they lie side by side, so that it can take
+/// several at once.
+#[inline(always)]
+fn pack<S: Isa>(simd: S, b: Matrix, rows: usize, room: &mut Buffer) -> (usize, usize) {
+    let padded = b.cols().next_multiple_of(S::LANES);
+    let width = if rows == 1 { padded } else { padded.min(S::PANEL) };
+    copy::to_panels(simd, &b, width, room);
+    (width, if width == padded { S::PANEL } else { b.rows() * width })
+}

@@ -1,0 +1,136 @@
+//! One layer of an RNN, a GRU or an LSTM over a whole sequence, in one direction.
+//!
+//! Time goes by in stretches of about a hundred rows. A stretch has one product for all of its inputs,
+//! and going back one for each gradient. Only the product with the state is made step by step, against
+//! weights that are packed once. The samples of a batch do not meet there, so threads share them out.
+
+mod backward;
+mod cell;
+mod forward;
+mod trace;
+
+pub use backward::Gradients;
+pub use cell::Cell;
+pub use trace::Trace;
+
+use crate::tensor::Strided;
+use crate::threads;
+use std::ops::Range;
+
+/// The rows in a stretch: enough for good products, and few enough to stay in cache.
+const STRETCH: usize = 128;
+/// The fewest multiply-adds worth a thread.
+const LEAST_PART: usize = 1 << 19;
+
+/// A layer, with its weights as PyTorch stores them.
+#[derive(Clone, Copy, Debug)]
+pub struct Layer<'a> {
+    /// What a step computes.
+    pub cell: Cell,
+    /// The size of the state.
+    pub hidden: usize,
+    /// `[gates × hidden, inputs]`
+    pub weight_ih: &'a [f32],
+    /// `[gates × hidden, hidden]`
+    pub weight_hh: &'a [f32],
+    /// Whether time runs from the end.
+    pub reverse: bool,
+    /// How many steps each sample has, or nothing if all have all. Past its end a sample keeps its
+    /// state, its input is not read, and its output is zero.
+    pub lengths: &'a [usize],
+}
+
+/// The state between two steps, or its gradient. Each part is `[batch, hidden]`.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The output of the last step.
+    pub h: Vec<f32>,
+    /// An LSTM's memory. It is empty for the others.
+    pub c: Vec<f32>,
+}
+
+/// A layer with the sizes of one batch.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    layer: Layer<'a>,
+    steps: usize,
+    batch: usize,
+    inputs: usize,
+    /// The rows of each weight.
+    width: usize,
+}
+
+impl<'a> Run<'a> {
+    fn new(layer: Layer<'a>, x: Strided, state: &State) -> Self {
+        let &[steps, batch, inputs] = x.dims else { panic!("a sequence has three dimensions") };
+        let (hidden, width) = (layer.hidden, layer.cell.gates() * layer.hidden);
+        assert!(x.count() > 0 && hidden > 0 && [0, batch].contains(&layer.lengths.len()));
+        assert!(layer.weight_ih.len() == width * inputs && layer.weight_hh.len() == width * hidden);
+        assert!(state.h.len() == batch * hidden);
+        assert!(state.c.len() == if layer.cell == Cell::Lstm { state.h.len() } else { 0 });
+        Self { layer, steps, batch, inputs, width }
+    }
+
+    /// The steps of each stretch, counted in the order in which they are taken.
+    fn stretches(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator + use<> {
+        let (steps, size) = (self.steps, (STRETCH / self.batch).max(1));
+        (0..steps).step_by(size).map(move |first| first..steps.min(first + size))
+    }
+
+    /// The position in the sequence of a step, if the sample reaches it.
+    #[inline(always)]
+    fn time(&self, step: usize, sample: usize) -> Option<usize> {
+        let time = if self.layer.reverse { self.steps - 1 - step } else { step };
+        self.layer.lengths.get(sample).is_none_or(|&length| time < length).then_some(time)
+    }
+
+    /// Each step and sample of a stretch, with its row there. A sample's steps come together, since the
+    /// samples of a batch-first input are pages apart.
+    fn rows(&self, steps: Range<usize>) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
+        let batch = self.batch;
+        (0..batch).flat_map(move |sample| {
+            steps
+                .clone()
+                .enumerate()
+                .map(move |(index, step)| (step, sample, index * batch + sample))
+        })
+    }
+
+    /// The length of a row of what a stretch has seen, and of its gates.
+    fn strides(&self) -> (usize, usize) {
+        (self.inputs + self.layer.hidden, self.layer.cell.kept() * self.layer.hidden)
+    }
+
+    /// Gives each thread some samples, with their part of `state`, for a stretch of so many `steps`.
+    fn share(
+        &self,
+        steps: usize,
+        state: &mut State,
+        work: impl Fn(Range<usize>, &mut [f32], &mut [f32]) + Sync,
+    ) {
+        /// With fewer rows, a product waits for its weights.
+        const FEWEST_SAMPLES: usize = 4;
+        let terms = (steps * self.batch).saturating_mul(self.layer.weight_hh.len());
+        let size = self.batch.div_ceil(threads::parts_for(terms, LEAST_PART)).max(FEWEST_SAMPLES);
+        let mut memories = state.c.chunks_mut(size * self.layer.hidden);
+        let parts = state
+            .h
+            .chunks_mut(size * self.layer.hidden)
+            .map(|h| (h, memories.next().unwrap_or_default()));
+        threads::share(parts.enumerate(), |(part, (h, c))| {
+            work(part * size..self.batch.min((part + 1) * size), h, c)
+        })
+    }
+}
+
+/// Copies the row at `time` and `sample` of a sequence.
+#[inline(always)]
+fn read_row(x: Strided, time: usize, sample: usize, row: &mut [f32]) {
+    let from = &x.data[time * x.strides[0] + sample * x.strides[1]..];
+    match x.strides[2] {
+        1 => row.copy_from_slice(&from[..row.len()]),
+        step => row.iter_mut().enumerate().for_each(|(at, to)| *to = from[at * step]),
+    }
+}
