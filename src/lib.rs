@@ -62,4 +62,6 @@ mod manual {
     struct Training;
     #[doc = include_str!("../docs/tables.md")]
     struct Tables;
+    #[doc = include_str!("../docs/sequences.md")]
+    struct Sequences;
 }

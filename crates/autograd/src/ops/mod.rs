@@ -4,6 +4,7 @@
 //! again for free. The rest are composed of those, and need no rule at all.
 
 mod activation;
+mod attention;
 mod binary;
 mod compare;
 mod convert;
@@ -12,12 +13,15 @@ mod create;
 mod cut;
 mod dense;
 mod dropout;
+mod embedding;
 mod index;
 mod join;
+mod layer_norm;
 mod linear_map;
 mod matmul;
 mod operators;
 mod pooling;
+mod recurrent;
 mod reduce;
 mod shape;
 mod softmax;
@@ -27,9 +31,13 @@ mod subscript;
 mod unary;
 mod upsample;
 
+pub use attention::Attention;
 pub use compare::TensorOrScalar;
 pub use convert::in_f32;
 pub(crate) use cut::{Cut, assemble};
 pub use dense::dense;
+pub use embedding::look_up;
+pub use layer_norm::normalise_rows;
+pub use recurrent::Recurrence;
 pub(crate) use shape::inverse;
 pub use subscript::Index;

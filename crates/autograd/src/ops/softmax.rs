@@ -52,6 +52,14 @@ impl Operation for Softmax {
         }
         Ok(from_floats(y, dims)?.into())
     }
+
+    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
+        let (slices, dims) = (pass.lock(), pass.dims(0));
+        let (y, grad) = (slices.output(0)?.contiguous(), slices.grad(0)?.contiguous());
+        pass.each(|_| {
+            from_floats(softmax::backward(&y, &grad, dims[dims.len() - 1], self.log), dims)
+        })
+    }
 }
 
 impl Softmax {

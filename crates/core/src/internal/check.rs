@@ -96,6 +96,22 @@ pub fn labels(scores: &[usize], labels: &Tensor, into: &mut Vec<u32>) -> Result<
     indices("class label", labels, classes, into)
 }
 
+/// `lengths` are those of `batch` sequences that are padded to `steps`.
+pub fn lengths(layer: &str, lengths: &[usize], steps: usize, batch: usize) -> Result<()> {
+    let count = lengths.len();
+    ensure!(
+        count == batch,
+        "{layer} got {count} lengths for {batch} sequences of {steps} steps; give one for each"
+    );
+    let Some(at) = lengths.iter().position(|length| !(1..=steps).contains(length)) else {
+        return Ok(());
+    };
+    bail!(
+        "{layer} got the length {} at position {at}, for {batch} sequences of {steps} steps; it must be from 1 to {steps}",
+        lengths[at]
+    )
+}
+
 /// A setting is a finite number, zero or more.
 pub fn non_negative(what: &str, value: f64) -> Result<()> {
     ensure!(

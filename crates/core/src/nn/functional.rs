@@ -10,6 +10,10 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
+pub use super::sequence_functions::{
+    attention_with_dropout, dropout, embedding, layer_norm, one_hot, rms_norm,
+    scaled_dot_product_attention,
+};
 use super::{Activation, Loss};
 use crate::candle::shape::Dim;
 use crate::{Forward, Result, Tensor, internal::dense};
@@ -124,6 +128,9 @@ pub fn binary_cross_entropy_with_logits(logits: &Tensor, target: &Tensor) -> Res
 }
 
 /// The cross-entropy of `[rows, classes]` logits against `[rows]` labels, which are `u32` or `i64`.
+///
+/// A label of -100 is ignored. Further dimensions may follow in both, as `[rows, classes, time]` against
+/// `[rows, time]`. A target of the logits' own shape holds each class's probability.
 #[track_caller]
 pub fn cross_entropy(logits: &Tensor, labels: &Tensor) -> Result<Tensor> {
     Loss::CrossEntropy.forward(logits, labels)

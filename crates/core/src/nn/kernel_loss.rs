@@ -79,7 +79,7 @@ impl Operation for MeanLoss {
     }
 
     fn forward(&self, z: &[&Tensor]) -> Result<Outputs> {
-        Ok(self.kernel.loss.with().forward(z[0], &self.targets)?.into())
+        Ok(self.kernel.loss.with().compute(z[0], &self.targets, true)?.into())
     }
 
     fn form(&self) -> Form {

@@ -1,6 +1,6 @@
 use super::{functional as F, pointwise_loss};
 use crate::internal::{KernelLoss, check, ensure, error, fits_kernels, in_f32};
-use crate::{Module, Result, Tensor};
+use crate::{DType, Module, Result, Tensor};
 
 /// A loss function as a value.
 ///
@@ -49,12 +49,28 @@ pub enum Reduction {
     BatchMean,
 }
 
+impl Reduction {
+    pub(super) fn of(self, losses: &Tensor) -> Result<Tensor> {
+        match self {
+            Self::Mean => losses.mean_all(),
+            Self::Sum => losses.sum_all(),
+            Self::None => Ok(losses.clone()),
+            Self::BatchMean => {
+                losses.sum_all()? / losses.dims().first().map_or(1., |&rows| rows as f64)
+            }
+        }
+    }
+}
+
 impl Loss {
     /// The mean loss of `input` against `target`.
     #[track_caller]
     pub fn forward(self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
+        // Any other labels may be probabilities, have more dimensions, or be meant to be ignored.
+        let is_simple =
+            self != Self::CrossEntropy || (input.rank() == 2 && target.dtype() == DType::U32);
         match KernelLoss::new(self) {
-            Some(kernel) if fits_kernels(input) && !target.requires_grad() => {
+            Some(kernel) if is_simple && fits_kernels(input) && !target.requires_grad() => {
                 kernel.apply(input, target)
             }
             _ => self.with().forward(input, target),
@@ -68,6 +84,7 @@ impl Loss {
             reduction: Reduction::Mean,
             weight: None,
             label_smoothing: None,
+            ignore_index: None,
             pos_weight: None,
             delta: None,
             beta: None,
@@ -80,10 +97,11 @@ impl Loss {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Criterion {
-    loss: Loss,
-    reduction: Reduction,
-    weight: Option<Tensor>,
-    label_smoothing: Option<f64>,
+    pub(super) loss: Loss,
+    pub(super) reduction: Reduction,
+    pub(super) weight: Option<Tensor>,
+    pub(super) label_smoothing: Option<f64>,
+    pub(super) ignore_index: Option<i64>,
     pos_weight: Option<Tensor>,
     delta: Option<f64>,
     beta: Option<f64>,
@@ -104,6 +122,12 @@ impl Criterion {
     /// For cross-entropy: the share of each label that is spread over all classes.
     pub fn label_smoothing(self, share: f64) -> Self {
         Self { label_smoothing: Some(share), ..self }
+    }
+
+    /// For cross-entropy and NLL: rows with this label have no loss, and do not count in the mean.
+    /// The default is -100.
+    pub fn ignore_index(self, label: i64) -> Self {
+        Self { ignore_index: Some(label), ..self }
     }
 
     /// For BCE with logits: the weight of positive targets, one for all or one for each column.
@@ -129,11 +153,18 @@ impl Criterion {
     /// The loss of `input` against `target`.
     #[track_caller]
     pub fn forward(&self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
+        self.compute(input, target, false)
+    }
+
+    /// If `plain`, it is composed of tensor operations, and takes no loss's kernel.
+    #[track_caller]
+    pub(super) fn compute(&self, input: &Tensor, target: &Tensor, plain: bool) -> Result<Tensor> {
         check::floating("a loss", input)?;
         let on_classes = matches!(self.loss, Loss::CrossEntropy | Loss::Nll);
         for (option, given, applies) in [
             ("weight", self.weight.is_some(), on_classes),
             ("label_smoothing", self.label_smoothing.is_some(), self.loss == Loss::CrossEntropy),
+            ("ignore_index", self.ignore_index.is_some(), on_classes),
             ("pos_weight", self.pos_weight.is_some(), self.loss == Loss::BceWithLogits),
             ("delta", self.delta.is_some(), self.loss == Loss::Huber),
             ("beta", self.beta.is_some(), self.loss == Loss::SmoothL1),
@@ -146,50 +177,10 @@ impl Criterion {
         for other in options.chain((!on_classes).then_some(("the target", target))) {
             check::alike(("the input", input), other)?;
         }
-        in_f32(input, |input| {
-            let (losses, weights) = match on_classes {
-                true => self
-                    .on_classes(input, target)
-                    .map(|(losses, weights)| (losses, Some(weights)))?,
-                false => (self.on_targets(input, &target.to_dtype(input.dtype())?)?, None),
-            };
-            match (self.reduction, weights) {
-                (Reduction::None, _) => Ok(losses),
-                (Reduction::Sum, _) => losses.sum_all(),
-                (Reduction::BatchMean, _) => {
-                    losses.sum_all()? / input.dims().first().map_or(1., |&rows| rows as f64)
-                }
-                (Reduction::Mean, None) => losses.mean_all(),
-                (Reduction::Mean, Some(weights)) => losses.sum_all()? / weights.sum_all()?,
-            }
+        in_f32(input, |input| match on_classes {
+            true => self.on_classes(input, target, plain),
+            false => self.reduction.of(&self.on_targets(input, &target.to_dtype(input.dtype())?)?),
         })
-    }
-
-    /// Each row's loss, and its label's weight.
-    fn on_classes(&self, scores: &Tensor, labels: &Tensor) -> Result<(Tensor, Tensor)> {
-        let mut checked = Vec::new();
-        check::labels(scores.dims(), labels, &mut checked)?;
-        let (rows, classes) = scores.dims2()?;
-        let labels = Tensor::from_vec(checked, rows, scores.device())?;
-        let weight = match &self.weight {
-            Some(weight) => weight.to_dtype(scores.dtype())?,
-            None => Tensor::ones(classes, scores.dtype(), scores.device())?,
-        };
-        ensure!(
-            weight.dims() == [classes],
-            "there are {classes} classes, but the weights have shape {:?}",
-            weight.dims()
-        );
-
-        let log_p = if self.loss == Loss::Nll { scores.clone() } else { scores.log_softmax(1)? };
-        let weights = weight.index_select(&labels, 0)?;
-        let mut losses = (log_p.gather(&labels.unsqueeze(1)?, 1)?.squeeze(1)?.neg()? * &weights)?;
-        if let Some(share) = self.label_smoothing.filter(|&share| share != 0.) {
-            check::fraction("label_smoothing", share)?;
-            let spread = log_p.broadcast_mul(&weight)?.mean(1)?.neg()?;
-            losses = ((losses * (1. - share))? + (spread * share)?)?;
-        }
-        Ok((losses, weights))
     }
 
     /// Each element's loss.

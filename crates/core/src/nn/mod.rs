@@ -1,6 +1,8 @@
 //! Layers, activations and losses, with PyTorch's names, defaults and tensor layouts.
 
+mod attention;
 mod batch_norm;
+mod class_loss;
 mod dropout;
 mod embedding;
 mod flatten;
@@ -11,17 +13,25 @@ pub(crate) mod kernel_loss;
 mod layer_norm;
 mod linear;
 mod loss;
+mod mask;
 mod pointwise_loss;
+mod recurrent;
+mod sequence_functions;
 mod sequential;
+mod transformer;
 
+pub use attention::MultiheadAttention;
 pub use batch_norm::BatchNorm1d;
 pub use dropout::Dropout;
 pub use embedding::Embedding;
 pub use flatten::Flatten;
 pub use from_candle::FromCandle;
-pub use layer_norm::LayerNorm;
+pub use layer_norm::{LayerNorm, RmsNorm};
 pub use linear::Linear;
 pub use loss::{Criterion, Loss, Reduction};
+pub use mask::Mask;
+pub use recurrent::{Gru, Lstm, Rnn};
 pub use sequential::Sequential;
 #[doc(inline)]
 pub use tealight_kernels::Activation;
+pub use transformer::{TransformerDecoderLayer, TransformerEncoderLayer};
