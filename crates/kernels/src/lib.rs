@@ -20,6 +20,7 @@ pub mod dense;
 mod disjoint;
 mod dropout;
 pub mod embedding;
+pub mod image;
 mod isa;
 pub mod layer_norm;
 pub mod loss;

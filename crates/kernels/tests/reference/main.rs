@@ -1,6 +1,7 @@
 //! Every kernel against its formula in f64, at each level that the machine has and on 1 and 3 threads.
 
 mod elementwise;
+mod images;
 mod products;
 mod sequences;
 mod slopes;

@@ -1,0 +1,139 @@
+//! Convolution and its two gradients.
+//!
+//! Let `P` be the matrix with a row for each window, holding the numbers that the window covers.
+//! Then the output is `P W`, and the weights' gradient is `Pᵀ dY`. `P` is never built: in a padded
+//! copy of a few rows, each of its elements lies at a window's offset plus a tap's, so two tables of
+//! offsets stand for it, and swapping them transposes it. The input's gradient is a convolution
+//! too, one for each remainder of the stride.
+//!
+//! After ReLU and max pooling most of `dY` is zero, and both gradients skip those terms instead.
+
+mod dense;
+mod sparse;
+mod tiles;
+mod windows;
+
+use super::{Fresh, Size, in_parts, product};
+use std::ops::Range;
+
+/// How a window moves along one dimension of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sweep {
+    /// The numbers in the window.
+    pub size: usize,
+    /// How far it moves at a time.
+    pub stride: usize,
+    /// How far before the image it starts.
+    pub padding: usize,
+    /// How far apart its numbers are.
+    pub dilation: usize,
+}
+
+/// The shape of a convolution. Its weights are `[outputs, inputs / groups, height, width]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Convolution {
+    /// Whatever a window covers outside the input is zero.
+    pub input: Size,
+    /// It has a pixel for each window.
+    pub output: Size,
+    /// Down, and across.
+    pub sweeps: [Sweep; 2],
+    /// Into how many independent parts the channels are cut.
+    pub groups: usize,
+}
+
+/// The multiply-adds that take as long as reading a number from memory.
+const PER_NUMBER: usize = 8;
+
+impl Convolution {
+    /// The output. `bias` has a number for each of its channels, or none.
+    pub fn forward(&self, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
+        self.check([Some(x), Some(weights), None]);
+        assert!(bias.is_empty() || bias.len() == self.output.channels);
+        dense::forward(self, x, weights, bias)
+    }
+
+    /// The input's gradient, given the output's. With a `bias`, it is a transposed convolution layer.
+    pub fn to_input(&self, grad: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
+        self.check([None, Some(weights), Some(grad)]);
+        assert!(bias.is_empty() || bias.len() == self.input.channels);
+        match sparse::suits_input(self, grad) {
+            true => sparse::to_input(self, grad, weights, bias),
+            false => dense::to_input(self, grad, weights, bias),
+        }
+    }
+
+    /// The weights' gradient, given the output's.
+    pub fn to_weights(&self, x: &[f32], grad: &[f32]) -> Vec<f32> {
+        self.check([Some(x), None, Some(grad)]);
+        match sparse::suits_weights(self, grad) {
+            true => sparse::to_weights(self, x, grad),
+            false => dense::to_weights(self, x, grad),
+        }
+    }
+
+    fn check(&self, slices: [Option<&[f32]>; 3]) {
+        let Self { input, output, sweeps, groups } = *self;
+        assert!(
+            input.count == output.count
+                && input.channels % groups == 0
+                && output.channels % groups == 0
+        );
+        // No sum or product of two settings overflows.
+        let settings =
+            sweeps.map(|it| [it.size, it.stride, it.padding.saturating_add(1), it.dilation]);
+        assert!(settings.as_flattened().iter().all(|setting| (1..1 << 29).contains(setting)));
+        sweeps.iter().for_each(|it| _ = product(&[it.size, it.dilation]));
+        let lens = [input.numbers(), product(&[output.channels, self.terms()]), output.numbers()];
+        assert!(
+            slices
+                .iter()
+                .zip(lens)
+                .all(|(slice, len)| slice.is_none_or(|slice| slice.len() == len))
+        );
+    }
+
+    /// The pixels in a window.
+    fn taps(&self) -> usize {
+        product(&self.sweeps.map(|sweep| sweep.size))
+    }
+
+    /// The weights of one output channel.
+    fn terms(&self) -> usize {
+        product(&[self.input.channels / self.groups, self.taps()])
+    }
+
+    /// As [`in_parts`] counts it.
+    fn work(&self) -> usize {
+        self.output.numbers().saturating_mul(self.terms().div_ceil(PER_NUMBER))
+    }
+
+    /// The sum of `len` numbers over all the slabs, to which `add` adds those of some.
+    ///
+    /// How they are grouped depends on the shape alone, so the threads do not change the rounding.
+    fn sum_over(
+        &self,
+        slabs: usize,
+        len: usize,
+        add: &(dyn Fn(Range<usize>, &mut [f32]) + Sync),
+    ) -> Vec<f32> {
+        const MOST_GROUPS: usize = 16;
+        const MOST_NUMBERS: usize = 1 << 21;
+        let size = slabs.div_ceil((MOST_NUMBERS / len).clamp(2, MOST_GROUPS));
+        let groups = slabs.div_ceil(size);
+        let sums = Fresh::new(product(&[groups, len]));
+        in_parts(groups, self.work(), &|part| {
+            for group in part {
+                // SAFETY: each group has its own stretch.
+                let sums = unsafe { sums.zeroed(group * len..(group + 1) * len) };
+                add(group * size..slabs.min((group + 1) * size), sums)
+            }
+        });
+        // SAFETY: the groups cover it.
+        let mut sums = unsafe { sums.finish() };
+        let (total, others) = sums.split_at_mut(len);
+        others.chunks(len).for_each(|other| crate::add_scaled(total, 1., other));
+        sums.truncate(len);
+        sums
+    }
+}
