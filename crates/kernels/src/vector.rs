@@ -222,6 +222,16 @@ impl<S: Isa> Span<S> {
         unsafe { values.write(to.as_mut_ptr(), self.count) }
     }
 
+    /// [`store`](Self::store) with no check, to memory that may hold no values yet.
+    ///
+    /// # Safety
+    /// `to` has room for the length that the spans cover.
+    #[inline(always)]
+    pub unsafe fn write(self, to: *mut f32, values: Vector<S>) {
+        // SAFETY: the caller's promise.
+        unsafe { values.write(to.add(self.start), self.count) }
+    }
+
     /// `values` with the lanes past the slice's end zeroed, ready to be summed.
     #[inline(always)]
     pub fn only(self, values: Vector<S>) -> Vector<S> {

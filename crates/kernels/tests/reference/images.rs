@@ -140,6 +140,14 @@ fn convolutions_of_many_slabs_do_not_depend_on_the_threads() {
         convolution(images(2, 43, 40, 9), 7, sweep(3, 2), 1),
         convolution(images(3, 21, 21, 18), 18, sweep(3, 1), 18),
         convolution(images(2, 5, 4, 70), 72, sweep(3, 1), 1),
+        // These take Winograd's way, with odd edges and with more padding than the filter needs.
+        convolution(images(3, 13, 15, 17), 19, sweep(3, 1), 1),
+        convolution(
+            images(9, 6, 8, 16),
+            70,
+            [0, 3].map(|padding| Sweep { padding, ..sweep(3, 1)[0] }),
+            1,
+        ),
     ];
     let cases = Vec::from_iter(
         shapes

@@ -1,16 +1,10 @@
 //! The three products on tiles.
 
-use super::Convolution;
-use super::tiles::{Gathered, Target, Tiling};
+use super::tiles::{Batch, Gathered, Target, Tiling};
 use super::windows::{Axis, Slab, Windows};
+use super::{Convolution, multiples};
 use crate::Buffer;
 use crate::image::{Fresh, Size, in_parts};
-
-/// The most weights of a channel that a tile takes at once, so that a panel of them stays in the cache.
-const TERMS: usize = 576;
-/// The most windows that a tile of the weights' gradient takes at once. What they cover then stays
-/// in the L1 cache, beside a panel of their gradients.
-const WINDOWS: usize = 128;
 
 /// The products that take the channels of one image to those of another.
 #[derive(Clone, Copy)]
@@ -92,7 +86,12 @@ impl Correlation<'_> {
                     };
                     // SAFETY: the caller's promise, and each slab has pixels of its own.
                     unsafe {
-                        groups.tiling.multiply(a, &self.packed[group * len..][..len], target, TERMS)
+                        groups.tiling.multiply(
+                            a,
+                            &self.packed[group * len..][..len],
+                            target,
+                            Batch::ONE,
+                        )
                     }
                 }
             }
@@ -102,7 +101,7 @@ impl Correlation<'_> {
 
 pub(super) fn forward(shape: &Convolution, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
     let (result, groups) = (shape.output, Groups::new(shape.groups, shape.input, shape.output));
-    let packed = groups.pack(weights, &Vec::from_iter(0..shape.terms()), shape.terms());
+    let packed = groups.pack(weights, &multiples(shape.terms(), 1), shape.terms());
     let (windows, out) = (Windows::of(shape).spread(), Fresh::new(result.numbers()));
     let correlation =
         Correlation { windows, groups, packed, bias, result, first: [0; 2], step: [1; 2] };
@@ -145,39 +144,43 @@ pub(super) fn to_input(
 }
 
 pub(super) fn to_weights(shape: &Convolution, x: &[f32], grad: &[f32]) -> Vec<f32> {
+    /// The most windows that a tile takes at once. What they cover then stays in the L1 cache, beside
+    /// a panel of their gradients.
+    const AT_ONCE: usize = 128;
     let (windows, groups) =
         (Windows::of(shape).spread(), Groups::new(shape.groups, shape.input, shape.output));
-    let (terms, tiling, Size { width, channels, .. }) =
-        (windows.terms(groups.channels), groups.tiling, shape.output);
-    let starts = |count: usize| Vec::from_iter((0..count).map(|row| row * channels));
-    let (places, pixels) = (starts(terms.len()), starts(windows.rows(0).len() * width));
+    let (tiling, Size { width, channels, .. }) = (groups.tiling, shape.output);
+    // In the order of memory, the rows of a tile share cache lines.
+    let mut terms =
+        Vec::from_iter(windows.terms(groups.channels).into_iter().zip((0..).step_by(channels)));
+    terms.sort_unstable();
+    let (terms, places): (Vec<usize>, Vec<usize>) = terms.into_iter().unzip();
+    let pixels = multiples(AT_ONCE, channels);
     let sums = shape.sum_over(windows.slabs(), terms.len() * channels, &|part, sums| {
         let (mut slab, mut packed) = (Slab::default(), Buffer::default());
         for rows in part.map(|index| windows.rows(index)) {
             windows.fill(&mut slab, rows.clone(), x);
-            let pixels = &pixels[..slab.corners.len()];
-            let packed = packed.resized(pixels.len() * tiling.padded());
-            for group in 0..groups.count {
-                tiling.pack(
-                    &grad[rows.start * width * channels + group * tiling.cols..],
-                    pixels,
-                    1,
-                    packed,
-                );
-                let numbers = &slab.numbers[group * groups.channels..];
-                let a = Gathered { numbers, rows: &terms, terms: &slab.corners };
-                let start = sums[group * tiling.cols..].as_mut_ptr();
-                // SAFETY: `sums` has a row of all the channels for each term.
-                unsafe {
-                    tiling.multiply(
-                        a,
-                        packed,
-                        Target { start, rows: &places, bias: &[], accumulate: true },
-                        WINDOWS,
-                    )
+            let size = slab.corners.len().div_ceil(slab.corners.len().div_ceil(AT_ONCE));
+            for (corners, grad) in slab
+                .corners
+                .chunks(size)
+                .zip(grad[rows.start * width * channels..].chunks(size * channels))
+            {
+                let packed = packed.resized(corners.len() * tiling.padded());
+                for group in 0..groups.count {
+                    tiling.pack(&grad[group * tiling.cols..], &pixels[..corners.len()], 1, packed);
+                    let a = Gathered {
+                        numbers: &slab.numbers[group * groups.channels..],
+                        rows: &terms,
+                        terms: corners,
+                    };
+                    let start = sums[group * tiling.cols..].as_mut_ptr();
+                    let target = Target { start, rows: &places, bias: &[], accumulate: true };
+                    // SAFETY: `sums` has a row of all the channels for each term.
+                    unsafe { tiling.multiply(a, packed, target, Batch::ONE) }
                 }
             }
         }
     });
-    (0..channels).flat_map(|c| sums[c..].iter().step_by(channels)).copied().collect()
+    shape.by_channel(&sums, channels)
 }

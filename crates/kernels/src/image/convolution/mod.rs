@@ -6,14 +6,17 @@
 //! offsets stand for it, and swapping them transposes it. The input's gradient is a convolution
 //! too, one for each remainder of the stride.
 //!
-//! After ReLU and max pooling most of `dY` is zero, and both gradients skip those terms instead.
+//! Two other ways take over where they cost less. `winograd` saves over half of the multiplications
+//! of a 3 × 3 filter. `sparse` skips the zeros that make up most of `dY` after ReLU and max pooling.
 
 mod dense;
 mod sparse;
 mod tiles;
 mod windows;
+mod winograd;
 
-use super::{Fresh, Size, in_parts, product};
+use super::{Fresh, Size, in_parts, pieces, product};
+use crate::Buffer;
 use std::ops::Range;
 
 /// How a window moves along one dimension of an image.
@@ -50,7 +53,10 @@ impl Convolution {
     pub fn forward(&self, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
         self.check([Some(x), Some(weights), None]);
         assert!(bias.is_empty() || bias.len() == self.output.channels);
-        dense::forward(self, x, weights, bias)
+        match winograd::suits(self) {
+            true => winograd::forward(self, x, weights, bias),
+            false => dense::forward(self, x, weights, bias),
+        }
     }
 
     /// The input's gradient, given the output's. With a `bias`, it is a transposed convolution layer.
@@ -59,6 +65,7 @@ impl Convolution {
         assert!(bias.is_empty() || bias.len() == self.input.channels);
         match sparse::suits_input(self, grad) {
             true => sparse::to_input(self, grad, weights, bias),
+            false if winograd::suits(self) => winograd::to_input(self, grad, weights, bias),
             false => dense::to_input(self, grad, weights, bias),
         }
     }
@@ -68,6 +75,7 @@ impl Convolution {
         self.check([Some(x), None, Some(grad)]);
         match sparse::suits_weights(self, grad) {
             true => sparse::to_weights(self, x, grad),
+            false if winograd::suits(self) => winograd::to_weights(self, x, grad),
             false => dense::to_weights(self, x, grad),
         }
     }
@@ -108,6 +116,21 @@ impl Convolution {
         self.output.numbers().saturating_mul(self.terms().div_ceil(PER_NUMBER))
     }
 
+    /// Weights in PyTorch's order, from a row of this `width` for each term.
+    fn by_channel(&self, by_term: &[f32], width: usize) -> Vec<f32> {
+        let mut weights = vec![0.; self.output.channels * self.terms()];
+        for terms in pieces(0..self.terms(), Buffer::LINE) {
+            let rows = &by_term[terms.start * width..terms.end * width];
+            for (channel, filter) in weights.chunks_exact_mut(self.terms()).enumerate() {
+                filter[terms.clone()]
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(term, weight)| *weight = rows[term * width + channel]);
+            }
+        }
+        weights
+    }
+
     /// The sum of `len` numbers over all the slabs, to which `add` adds those of some.
     ///
     /// How they are grouped depends on the shape alone, so the threads do not change the rounding.
@@ -117,16 +140,15 @@ impl Convolution {
         len: usize,
         add: &(dyn Fn(Range<usize>, &mut [f32]) + Sync),
     ) -> Vec<f32> {
-        const MOST_GROUPS: usize = 16;
-        const MOST_NUMBERS: usize = 1 << 21;
-        let size = slabs.div_ceil((MOST_NUMBERS / len).clamp(2, MOST_GROUPS));
-        let groups = slabs.div_ceil(size);
+        // Each group's own sums cost memory, and should cost under a hundredth of the time.
+        let room = (self.work() / 128).min(1 << 23);
+        let groups = slabs.min(1 << (room / len).clamp(2, 16).ilog2());
         let sums = Fresh::new(product(&[groups, len]));
         in_parts(groups, self.work(), &|part| {
             for group in part {
                 // SAFETY: each group has its own stretch.
                 let sums = unsafe { sums.zeroed(group * len..(group + 1) * len) };
-                add(group * size..slabs.min((group + 1) * size), sums)
+                add(group * slabs / groups..(group + 1) * slabs / groups, sums)
             }
         });
         // SAFETY: the groups cover it.
@@ -136,4 +158,8 @@ impl Convolution {
         sums.truncate(len);
         sums
     }
+}
+
+fn multiples(count: usize, of: usize) -> Vec<usize> {
+    (0..count).map(|index| index * of).collect()
 }

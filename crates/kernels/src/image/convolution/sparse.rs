@@ -4,8 +4,9 @@
 //! of one channel's weights, to be added to the input. Vectors run along a window's rows, across
 //! pixels, so this also suits an input with too few channels to fill one.
 
-use super::Convolution;
+use super::tiles::greatest;
 use super::windows::{Slab, Windows};
+use super::{Convolution, winograd};
 use crate::Buffer;
 use crate::image::{Fresh, Size, in_parts, pieces};
 use crate::isa::Isa;
@@ -65,13 +66,14 @@ fn cost(shape: &Convolution, grad: &[f32], sums: f32) -> f32 {
     const SUM: f32 = 7.;
     // Multiples of the golden ratio fall evenly on the channels and the pixels, whatever their counts.
     let place =
-        |sample: u64| ((sample * 0x9e37_79b9 % (1 << 32)) * grad.len() as u64 >> 32) as usize;
+        |sample: u64| (((sample * 0x9e37_79b9 % (1 << 32)) * grad.len() as u64) >> 32) as usize;
     let nonzero =
         (0..SAMPLES as u64).filter(|&sample| grad.get(place(sample)) != Some(&0.)).count();
     let terms = (nonzero * shape.output.channels) as f32 / SAMPLES as f32;
     let (_, level, vectors) = Cut::plan(shape);
     let speed = dispatch!(simd at level => simd.skip_below());
-    vectors.next_multiple_of(VECTORS / 2) as f32 * (terms / speed + SUM * sums)
+    let handicap = if winograd::suits(shape) { winograd::GAIN } else { 1. };
+    vectors.next_multiple_of(VECTORS / 2) as f32 * (terms / speed + SUM * sums) * handicap
 }
 
 fn vectors_in(channels: usize) -> usize {
@@ -129,7 +131,7 @@ pub(super) fn to_input(
                         sources,
                         vectors: &cut.in_weights,
                     };
-                    terms.add(cut.level, &mut sums, &mut padded, &cut.in_image);
+                    terms.add(cut.level, &sums, &mut padded, &cut.in_image);
                 }
             }
             // SAFETY: each image has its own stretch.
@@ -180,7 +182,7 @@ pub(super) fn to_weights(shape: &Convolution, x: &[f32], grad: &[f32]) -> Vec<f3
                     sources,
                     vectors: &cut.in_image,
                 };
-                terms.add(cut.level, &mut sums, packed, &cut.in_weights);
+                terms.add(cut.level, &sums, packed, &cut.in_weights);
             }
         }
     });
@@ -261,8 +263,7 @@ struct Terms<'a> {
 
 impl Terms<'_> {
     /// Adds each of `sums` to `out`, where its vectors lie at `targets` from its place.
-    fn add(self, level: Available, sums: &mut Vec<Sum>, out: &mut [f32], targets: &[usize]) {
-        let last = |offsets: &[usize]| offsets.iter().copied().fold(0, usize::max);
+    fn add(self, level: Available, sums: &[Sum], out: &mut [f32], targets: &[usize]) {
         let all = sums
             .iter()
             .fold([0; 2], |[factors, place], sum| [sum.factors.max(factors), sum.place.max(place)]);
@@ -272,9 +273,11 @@ impl Terms<'_> {
                 >= WORD
         );
         assert!(all[0] + (self.sources.len() - 1) * self.step < self.factors.len());
-        assert!(last(self.sources) + last(self.vectors) + level.lanes() <= self.numbers.len());
-        assert!(all[1] + last(targets) + level.lanes() <= out.len());
-        let (sums, out) = (&sums[..], out.as_mut_ptr());
+        assert!(
+            greatest(self.sources) + greatest(self.vectors) + level.lanes() <= self.numbers.len()
+        );
+        assert!(all[1] + greatest(targets) + level.lanes() <= out.len());
+        let out = out.as_mut_ptr();
         for (vectors, targets) in self.vectors.chunks(VECTORS).zip(targets.chunks(VECTORS)) {
             let terms = &Self { vectors, ..self };
             // SAFETY: the checks above.

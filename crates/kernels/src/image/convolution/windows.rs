@@ -117,7 +117,7 @@ impl Windows {
 
     fn rows_in_a_slab(&self) -> usize {
         const WINDOWS: usize = 384;
-        WINDOWS.div_ceil(self.across.count)
+        (WINDOWS / self.down.stride.min(2) / self.across.stride.min(2)).div_ceil(self.across.count)
     }
 
     pub fn slabs(&self) -> usize {
@@ -140,16 +140,18 @@ impl Windows {
         let ((filled, first_row), (cols, first_col)) =
             (down.inside(source.height), across.inside(source.width));
         let numbers = slab.numbers.resized(lines.len() * line + Buffer::LINE);
-        for (at, to) in lines.clone().zip(numbers.chunks_exact_mut(line)) {
-            if !filled.contains(&(at % height)) {
-                to.fill(0.);
-                continue;
-            }
-            let row = at / height * source.height + first_row + at % height - filled.start;
+        // Short rows take less time in one sweep than with two more calls each.
+        if filled.len() < height || cols.len() < across.extent() {
+            numbers.fill(0.);
+        }
+        let (mut image, mut at) = (lines.start / height, lines.start % height);
+        for to in numbers.chunks_exact_mut(line).take(lines.len()) {
+            let row =
+                filled.contains(&at).then(|| image * source.height + first_row + at - filled.start);
+            (image, at) = if at + 1 < height { (image, at + 1) } else { (image + 1, 0) };
+            let Some(row) = row else { continue };
             let from =
                 &images[(row * source.width + first_col) * channels..][..cols.len() * channels];
-            to[..cols.start * pitch].fill(0.);
-            to[cols.end * pitch..].fill(0.);
             let to = &mut to[cols.start * pitch..cols.end * pitch];
             if pitch == channels {
                 to.copy_from_slice(from)
