@@ -7,7 +7,7 @@ mod variable;
 
 pub use crate::engine::mode::{as_one_call, is_recording};
 pub use crate::ops::{Attention, Recurrence, look_up, normalise_rows};
-pub use crate::ops::{dense, in_f32};
+pub use crate::ops::{dense, image, in_f32};
 pub use crate::random::{permutation, with_rng};
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 pub use layers::{Identity, as_layer, note_output, watch_layers};

@@ -10,6 +10,7 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
+pub use super::image::functions::*;
 pub use super::sequence_functions::{
     attention_with_dropout, dropout, embedding, layer_norm, one_hot, rms_norm,
     scaled_dot_product_attention,

@@ -8,6 +8,7 @@ mod embedding;
 mod flatten;
 mod from_candle;
 pub mod functional;
+mod image;
 pub mod init;
 pub(crate) mod kernel_loss;
 mod layer_norm;
@@ -20,12 +21,15 @@ mod sequence_functions;
 mod sequential;
 mod transformer;
 
+#[doc(inline)]
+pub use crate::internal::image::Interpolation;
 pub use attention::MultiheadAttention;
-pub use batch_norm::BatchNorm1d;
+pub use batch_norm::{BatchNorm1d, BatchNorm2d};
 pub use dropout::Dropout;
 pub use embedding::Embedding;
 pub use flatten::Flatten;
 pub use from_candle::FromCandle;
+pub use image::*;
 pub use layer_norm::{LayerNorm, RmsNorm};
 pub use linear::Linear;
 pub use loss::{Criterion, Loss, Reduction};

@@ -1,0 +1,70 @@
+//! Operations on images, `[batch, channels, height, width]`, and on signals, which are one row high.
+//!
+//! The kernels want the channels of a pixel side by side in memory, and leave their results so. Only
+//! the strides show it, and elementwise operations keep them, so a network converts its input once.
+
+mod convolution;
+mod filters;
+mod norm;
+mod pooling;
+mod resample;
+mod upsample;
+mod windows;
+
+pub use filters::Filtering;
+pub use norm::{batch_norm, check_channels, group_norm, running_norm};
+pub use pooling::{Pooling, adaptive_avg_pool};
+pub use upsample::{Interpolation, Resize};
+
+use crate::internal::{ensure, from_packed};
+use crate::{Result, Tensor};
+use std::borrow::Cow;
+use tealight_kernels::image::Size;
+use tealight_kernels::tensor::{Packed, Strided};
+
+const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
+
+fn size_of(dims: &[usize]) -> Size {
+    Size { count: dims[0], channels: dims[1], height: dims[2], width: dims[3] }
+}
+
+fn dims_of(Size { count, channels, height, width }: Size) -> [usize; 4] {
+    [count, channels, height, width]
+}
+
+/// The numbers as the kernels take them. They are copied only if they have to be.
+fn pixels(images: Strided<'_>) -> Cow<'_, [f32]> {
+    images.in_order(&CHANNELS_LAST)
+}
+
+fn from_pixels(values: Vec<f32>, size: Size) -> Result<Tensor> {
+    from_packed(Packed { values, order: CHANNELS_LAST.into() }, &dims_of(size))
+}
+
+/// `x` is a batch of images, or of signals if it is to have one of `axes`.
+pub fn check_images(name: &str, x: &Tensor, axes: usize) -> Result<()> {
+    let (dims, rest) = (x.dims(), if axes == 1 { "length" } else { "height, width" });
+    ensure!(
+        dims.len() == 2 + axes,
+        "{name} takes {} dimensions, [batch, channels, {rest}], but the input has shape {dims:?}; reshape it, or add a missing dimension with unsqueeze",
+        2 + axes
+    );
+    ensure!(
+        !dims[2..].contains(&0),
+        "{name} got an input of shape {dims:?}; its {rest} must be at least 1"
+    );
+    Ok(())
+}
+
+/// Runs `body` on images, as which it sees signals too.
+#[track_caller]
+fn as_images(x: &Tensor, body: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    crate::internal::as_one_call(|| {
+        if x.rank() == 3 { body(&x.unsqueeze(2)?)?.squeeze(2) } else { body(x) }
+    })
+}
+
+/// A setting for the height and the width. A signal has one, and gets `flat` for its height.
+fn both<const AXES: usize>(setting: [usize; AXES], flat: usize) -> [usize; 2] {
+    [if AXES == 1 { flat } else { setting[0] }, setting[AXES - 1]]
+}
