@@ -17,6 +17,7 @@
 mod curves;
 mod figure;
 mod gradients;
+mod images;
 mod panel;
 mod scatter;
 mod tape;
@@ -24,6 +25,7 @@ mod tape;
 pub use curves::Curves;
 pub use figure::Figure;
 pub use gradients::GradientSizes;
+pub use images::ImageGrid;
 pub use panel::Panel;
 pub use scatter::Scatter;
 pub use tape::Tape;

@@ -3,7 +3,7 @@
 use roxmltree::Document;
 use tealight_core::{Device, Result, Tensor, data::toy};
 use tealight_perceptron::{Perceptron, Separability, separability};
-use tealight_plot::{Curves, Figure, Panel, Scatter};
+use tealight_plot::{Curves, Figure, ImageGrid, Panel, Scatter};
 
 fn svg(panel: impl Into<Panel>) -> Result<String> {
     Figure::new(1).panel(panel).svg()
@@ -68,5 +68,32 @@ fn flat_and_extreme_curves_draw_and_bad_points_are_refused() -> Result<()> {
     };
     assert!(refusal(&[0., f32::NAN]).contains("row 0, column 1"));
     assert!(refusal(&[0.; 3]).contains("[1, 3]"));
+    Ok(())
+}
+
+#[test]
+fn a_grid_holds_each_image_as_a_png_and_its_captions_as_text() -> Result<()> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let drawn = |grid: ImageGrid| -> Result<Vec<Vec<u8>>> {
+        let svg = grid.captions(["<b>\nsecond", "&"]).svg()?;
+        assert_eq!(texts(&svg), ["t", "<b>", "second", "&"]);
+        let document = Document::parse(&svg).unwrap();
+        let links =
+            document.descendants().filter_map(|node| node.attribute("href")?.split(',').nth(1));
+        let pixels = |link| {
+            let file = std::io::Cursor::new(BASE64_STANDARD.decode(link).unwrap());
+            let mut pixels = vec![0; 6];
+            png::Decoder::new(file).read_info().unwrap().next_frame(&mut pixels).unwrap();
+            pixels
+        };
+        Ok(links.map(pixels).collect())
+    };
+    let grey = Tensor::new(&[[[-3f32, 7.]], [[f32::NAN, -1.]]], &Device::Cpu)?;
+    assert_eq!(
+        drawn(ImageGrid::new("t", &grey)?)?,
+        [[0, 0, 0, 255, 255, 255], [255, 0, 0, 51, 51, 51]]
+    );
+    let colour = Tensor::arange(0u8, 12, &Device::Cpu)?.reshape((2, 3, 1, 2))?;
+    assert_eq!(drawn(ImageGrid::new("t", &colour)?)?, [[0, 2, 4, 1, 3, 5], [6, 8, 10, 7, 9, 11]]);
     Ok(())
 }

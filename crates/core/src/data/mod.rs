@@ -1,13 +1,25 @@
-//! Batches, splits and toy data sets. What is random here follows [`manual_seed`](crate::manual_seed).
+//! Batches, splits, images and toy data sets. What is random here follows [`manual_seed`](crate::manual_seed).
 
+mod augment;
 mod dataset;
+#[cfg(feature = "image")]
+mod folder;
+mod idx;
 mod loader;
+#[cfg(feature = "image")]
+mod picture;
 mod split;
 pub mod toy;
 
+pub use augment::{random_flip, random_shift};
 pub use dataset::Dataset;
+#[cfg(feature = "image")]
+pub use folder::ImageFolder;
+pub use idx::read_idx;
 pub use loader::Loader;
 pub(crate) use loader::Position;
+#[cfg(feature = "image")]
+pub use picture::read_image;
 #[doc(hidden)]
 pub use split::split_rows;
 pub use split::{Split, split, split_stratified};
