@@ -1,14 +1,13 @@
 //! The entrants that are written in Rust. `peers/` has the others.
 
 use crate::datasets;
-use crate::workload::{self, Step};
+use crate::workload::{self, LR, Step};
 use anyhow::{Result, bail};
 use candle_nn::{Module as _, Optimizer as _};
 use std::path::Path;
 use std::time::Instant;
 use tealight::{candle, candle::Var, mlp::Mlp, prelude::*};
 
-const LR: f64 = 1e-4;
 /// As in `serve.py`. A third of this would cost JAX on two cores a tenth of its speed.
 const TURN_SECONDS: f64 = 0.15;
 
@@ -27,6 +26,7 @@ pub fn serve(name: &str, input: &Path) -> Result<()> {
         }
         "table model" => datasets::adult(input)?,
         "predictor" | "Candle inference" => inference(name, input)?,
+        _ if name.starts_with("tealight model") => crate::models::enter(name, input)?,
         _ if name.contains("perceptron") => datasets::perceptron(name, input)?,
         _ => training(name, input)?,
     };

@@ -3,6 +3,7 @@
 mod chart;
 mod datasets;
 mod entrants;
+mod models;
 mod race;
 mod report;
 mod workload;
@@ -13,9 +14,6 @@ use race::Entrant;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tealight_kernels::Level;
-
-/// How many turns an entrant has in a round.
-const TURNS: usize = 8;
 
 /// Times a training step and inference, beside plain Candle.
 #[derive(Parser)]
@@ -29,6 +27,9 @@ struct Options {
     /// How many rounds a median is taken over. More make it steadier on a shared host
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..1000))]
     rounds: u16,
+    /// How many turns an entrant has in a round
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..1000))]
+    turns: u16,
     /// Draw the training times, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -46,12 +47,9 @@ fn main() -> Result<()> {
         return entrants::serve(name, input.as_ref());
     }
     ensure!(!cfg!(debug_assertions), "an unoptimised build would mislead; add --release");
-    let parts = workload::ALL.iter().map(|workload| workload.name).chain([
-        "inference",
-        "perceptron",
-        "adult",
-    ]);
-    let parts: Vec<_> = parts.collect();
+    let parts = workload::ALL.iter().map(|workload| workload.name);
+    let parts = parts.chain(models::ALL.iter().map(|model| model.name));
+    let parts = Vec::from_iter(parts.chain(["inference", "perceptron", "adult"]));
     for name in &options.only {
         ensure!(parts.contains(&name.as_str()), "there is no part {name:?}; choose from {parts:?}");
     }
@@ -73,7 +71,9 @@ fn main() -> Result<()> {
     let python = options.peers.then(python).transpose()?;
     let peer = |name, cores| python.as_ref().map(|python| Entrant::peer(python, name, cores));
     let rounds = options.rounds.into();
-    let race = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, TURNS);
+    let race = |entrants: &[Entrant], input: &Path| {
+        race::run(entrants, input, rounds, options.turns.into())
+    };
     // A fit to real data takes up to several seconds, and is a round by itself.
     let race_fits = |entrants: &[Entrant], input: &Path| race::run(entrants, input, rounds, 1);
 
@@ -84,7 +84,8 @@ fn main() -> Result<()> {
     if tealight_kernels::level() > Level::Avx2 {
         entrants.extend(["compiled", "peak"].map(|name| Entrant::own(name, 1).on_avx2()));
     }
-    if std::thread::available_parallelism()?.get() > 1 {
+    let cores = std::thread::available_parallelism()?.get();
+    if cores > 1 {
         entrants.extend(["compiled", "eager"].map(|name| Entrant::own(name, 2)));
         entrants.extend(report::PEERS.into_iter().filter_map(|name| peer(name, 2)));
     }
@@ -97,6 +98,16 @@ fn main() -> Result<()> {
     if !races.is_empty() {
         report::training(&races);
         options.chart.iter().try_for_each(|path| chart::draw(&races, path))?;
+    }
+
+    let mut races = Vec::new();
+    for model in models::ALL.iter().filter(|model| wanted(model.name)) {
+        eprintln!("timing {}", model.name);
+        let entrants = model.entrants(python.as_deref(), cores);
+        races.push((model, race(&entrants, &model.write(folder.path())?)?.agreeing()?));
+    }
+    if !races.is_empty() {
+        models::report(&races);
     }
 
     if wanted("inference") {

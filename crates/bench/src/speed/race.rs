@@ -19,7 +19,7 @@ const THREAD_VARIABLES: [&str; 6] = [
     "OPENBLAS_NUM_THREADS",
 ];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Entrant {
     pub name: &'static str,
     pub cores: usize,

@@ -47,23 +47,43 @@ pub fn training(races: &Races) {
     );
 }
 
-fn heading(races: &Races, title: &str) {
+/// What a column of a table is about.
+pub trait Column {
+    fn name(&self) -> &str;
+}
+
+impl Column for &Workload {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+pub fn heading(races: &[(impl Column, Race)], title: &str) {
     println!(
         "\n| {title} |{}",
-        races.iter().map(|(workload, _)| format!(" {} |", workload.name)).collect::<String>()
+        races.iter().map(|(workload, _)| format!(" {} |", workload.name())).collect::<String>()
     );
     println!("|---|{}", "--:|".repeat(races.len()));
 }
 
-fn by_entrant(races: &Races, title: &str, cell: impl Fn(&Workload, &Race, &Finish) -> String) {
+/// A row for each entrant, with a gap where it did not take part.
+pub fn by_entrant<C: Column>(
+    races: &[(C, Race)],
+    title: &str,
+    cell: impl Fn(&C, &Race, &Finish) -> String,
+) {
     heading(races, title);
-    for (index, finish) in
-        races[0].1.0.iter().enumerate().filter(|(_, finish)| finish.entrant.name != "peak")
-    {
-        let Entrant { name, cores, avx2, .. } = finish.entrant;
-        let cells = races
-            .iter()
-            .map(|(workload, race)| format!(" {} |", cell(workload, race, &race.0[index])));
+    let mut shown = Vec::new();
+    for Finish { entrant, .. } in races.iter().flat_map(|(_, race)| &race.0) {
+        let Entrant { name, cores, avx2, .. } = *entrant;
+        if name == "peak" || shown.contains(&entrant) {
+            continue;
+        }
+        shown.push(entrant);
+        let cells = races.iter().map(|(column, race)| {
+            let finish = race.0.iter().find(|finish| finish.entrant == *entrant);
+            format!(" {} |", finish.map_or(String::new(), |finish| cell(column, race, finish)))
+        });
         let note = if avx2 {
             ", AVX2"
         } else if cores == 2 {
@@ -76,8 +96,8 @@ fn by_entrant(races: &Races, title: &str, cell: impl Fn(&Workload, &Race, &Finis
 }
 
 /// A row, unless one of the two did not run.
-fn ratio(
-    races: &Races,
+pub fn ratio(
+    races: &[(impl Column, Race)],
     title: &str,
     own: impl Fn(&Race) -> Option<f64>,
     other: impl Fn(&Race) -> Option<f64>,

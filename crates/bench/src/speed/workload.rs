@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use tealight::{checkpoint, mlp::Mlp, prelude::*};
 
+/// As in `peers/common.py`.
+pub const LR: f64 = 1e-4;
 const BATCHES: usize = 16;
 
 /// One step of work, given its number.

@@ -1,0 +1,124 @@
+//! Whole models, trained by eager code as a user writes it, beside the same in PyTorch and JAX.
+//!
+//! A model joins by an entry in [`ALL`], and one in `MODELS` of `peers/torch_models.py` and of
+//! `peers/jax_models.py`. Every entrant reads the first weights and the batches from a file that has
+//! the model's name, so the keys must be the same.
+
+mod images;
+
+use crate::race::{Entrant, Race};
+use crate::report::{self, Column};
+use crate::workload::Step;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use tealight::{checkpoint, prelude::*};
+
+pub static ALL: &[Model] = &[images::LENET, images::CONVNET, images::RESNET];
+
+const BATCHES: usize = 10;
+const OWN: &str = "tealight model";
+/// It takes all the batches in each step.
+const TENFOLD: &str = "tealight model, ten times the batch";
+const PYTORCH: &str = "PyTorch model";
+const JAX: &str = "JAX model";
+
+pub struct Model {
+    pub name: &'static str,
+    /// Its last dimension has a logit for each class.
+    net: fn() -> tealight::Result<nn::Sequential>,
+    /// Random inputs, and a label for each row of logits.
+    batch: fn() -> tealight::Result<(Tensor, Tensor)>,
+    peers: &'static [&'static str],
+}
+
+impl Model {
+    /// Writes the entrants' input into `folder`.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf> {
+        tealight::manual_seed(0);
+        let mut tensors = (self.net)()?.state_dict()?;
+        let (x, y): (Vec<_>, Vec<_>) =
+            (0..BATCHES).map(|_| (self.batch)()).collect::<tealight::Result<_>>()?;
+        tensors.insert("x".into(), Tensor::stack(&x, 0)?);
+        tensors.insert("y".into(), Tensor::stack(&y, 0)?.to_dtype(DType::I64)?);
+        let path = folder.join(self.name).with_extension("safetensors");
+        checkpoint::save_tensors(&tensors, &path)?;
+        Ok(path)
+    }
+
+    /// On one core, and on two if there are so many `cores`.
+    pub fn entrants(&self, python: Option<&Path>, cores: usize) -> Vec<Entrant> {
+        let mut entrants = Vec::new();
+        for cores in 1..=cores.min(2) {
+            entrants.push(Entrant::own(OWN, cores));
+            entrants.extend(
+                self.peers.iter().filter_map(|name| Some(Entrant::peer(python?, name, cores))),
+            );
+        }
+        entrants.push(Entrant::own(TENFOLD, 1));
+        entrants
+    }
+}
+
+/// The first loss, and a step.
+pub fn enter(name: &str, input: &Path) -> Result<(f64, Step)> {
+    let model = ALL.iter().find(|model| input.file_stem() == Some(model.name.as_ref()));
+    let (net, mut tensors) = (
+        (model.context("the input has no model's name")?.net)()?,
+        checkpoint::load_tensors(input)?,
+    );
+    let [x, y] = ["x", "y"].map(|key| tensors.remove(key).context("the input has no batches"));
+    let (x, y) = (x?, y?);
+    net.load_state_dict(&tensors)?;
+    let mut opt = optim::Adam::new(net.parameters(), crate::workload::LR)?;
+    let mut train = move |x: Tensor, y: Tensor| {
+        let logits = net.forward(&x)?;
+        let loss = F::cross_entropy(&logits.flatten_to(logits.rank() - 2)?, &y.flatten_all()?)?;
+        opt.step(&loss.backward()?)?;
+        loss.to_scalar::<f32>()
+    };
+    let (first_loss, tenfold) = (train(x.get(0)?, y.get(0)?)?, name == TENFOLD);
+    let step = move |number: usize| {
+        let batch =
+            |all: &Tensor| if tenfold { all.flatten_to(1) } else { all.get(number % BATCHES) };
+        Ok(train(batch(&x)?, batch(&y)?).map(drop)?)
+    };
+    Ok((first_loss.into(), Box::new(step)))
+}
+
+impl Column for &Model {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+pub fn report(races: &[(&Model, Race)]) {
+    report::by_entrant(races, "ms a step (spread)", |_, _, finish| {
+        format!("{} ({:.0}%)", report::short(finish.time * 1e3), finish.spread * 100.)
+    });
+    report::by_entrant(races, "peak memory, MiB", |_, _, finish| {
+        format!("{:.0}", finish.peak_memory)
+    });
+
+    report::heading(races, "times as fast");
+    let own = |cores| move |race: &Race| race.time(OWN, cores, false);
+    let fastest_peer = |cores| {
+        move |race: &Race| {
+            let peers = race
+                .0
+                .iter()
+                .filter(|it| it.entrant.cores <= cores && !it.entrant.name.starts_with(OWN));
+            peers.map(|finish| finish.time).reduce(f64::min)
+        }
+    };
+    report::ratio(races, "against the fastest peer", own(1), fastest_peer(1));
+    report::ratio(races, "on two cores, against one", own(2), own(1));
+    report::ratio(
+        races,
+        "on two cores, against the fastest peer on one or two",
+        own(2),
+        fastest_peer(2),
+    );
+    report::ratio(races, "against ten times the batch", own(1), |race| {
+        race.time(TENFOLD, 1, false)
+    });
+}
