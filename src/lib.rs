@@ -18,6 +18,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `image` | PNG and JPEG files, alone or in a folder of classes |
 //! | `plot` | SVG pictures |
 //! | `table` | models that train on a CSV file and predict from raw rows |
 //! | `cuda`, `metal` | Candle's GPU devices, for eager code |
@@ -60,6 +61,8 @@ mod manual {
     struct PyTorch;
     #[doc = include_str!("../docs/training.md")]
     struct Training;
+    #[doc = include_str!("../docs/images.md")]
+    struct Images;
     #[doc = include_str!("../docs/tables.md")]
     struct Tables;
     #[doc = include_str!("../docs/sequences.md")]

@@ -81,6 +81,7 @@ impl Transform {
             }
             *line = self.line(*line);
         }
+        #[expect(clippy::needless_range_loop, reason = "it picks a column, not a row")]
         for col in 0..4 {
             [square[0][col], square[1][col], square[2][col], square[3][col]] =
                 self.line([square[0][col], square[1][col], square[2][col], square[3][col]]);

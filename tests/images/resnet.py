@@ -1,0 +1,41 @@
+"""PyTorch's ResNet-18 on one batch, and after one step: `resnet.py WEIGHTS OUT`."""
+
+import sys
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+state = load_file(sys.argv[1])
+
+
+def normed(x: Tensor, conv: str, norm: str, stride: int, training: bool) -> Tensor:
+    filters = state[f"{conv}.weight"]
+    state[f"{norm}.num_batches_tracked"] += training
+    numbers = [state[f"{norm}.{key}"] for key in ["running_mean", "running_var", "weight", "bias"]]
+    return F.batch_norm(
+        F.conv2d(x, filters, None, stride, filters.shape[2] // 2), *numbers, training
+    )
+
+
+def forward(x: Tensor, training: bool) -> Tensor:
+    x = F.max_pool2d(normed(x, "conv1", "bn1", 2, training).relu(), 3, 2, 1)
+    for block in [f"layer{layer}.{index}" for layer in "1234" for index in "01"]:
+        stride = 2 if f"{block}.downsample.0.weight" in state else 1
+        y = normed(x, f"{block}.conv1", f"{block}.bn1", stride, training).relu()
+        if stride == 2:
+            x = normed(x, f"{block}.downsample.0", f"{block}.downsample.1", 2, training)
+        x = (normed(y, f"{block}.conv2", f"{block}.bn2", 1, training) + x).relu()
+    return F.linear(x.mean((2, 3)), state["fc.weight"], state["fc.bias"])
+
+
+torch.manual_seed(0)
+x, y = F.interpolate(torch.randn(2, 3, 20, 20), 224, mode="bilinear"), torch.tensor([3, 700])
+logits = forward(x, training=False)
+weights = [t.requires_grad_() for key, t in state.items() if key.endswith(("weight", "bias"))]
+F.cross_entropy(forward(x, training=True), y).backward()
+torch.optim.SGD(weights, lr=0.01).step()
+save_file(
+    {"x": x, "y": y, "logits": logits} | {k: t.detach() for k, t in state.items()}, sys.argv[2]
+)
