@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 pub enum Level {
     /// One number at a time, on any processor.
     Scalar,
+    /// Four lanes with no fused multiply-add, on WebAssembly.
+    Simd128,
     /// Four lanes, on 64-bit Arm.
     Neon,
     /// Eight lanes with fused multiply-add, on x86-64.
@@ -17,7 +19,7 @@ pub enum Level {
 }
 
 impl Level {
-    const ALL: [Self; 4] = [Self::Scalar, Self::Neon, Self::Avx2, Self::Avx512];
+    const ALL: [Self; 5] = [Self::Scalar, Self::Simd128, Self::Neon, Self::Avx2, Self::Avx512];
 
     /// The levels that this processor has, slowest first.
     pub fn available() -> impl Iterator<Item = Self> {
@@ -26,12 +28,15 @@ impl Level {
 
     /// The level's spelling in `TEALIGHT_SIMD`.
     pub fn name(self) -> &'static str {
-        ["scalar", "neon", "avx2", "avx512"][self as usize]
+        ["scalar", "simd128", "neon", "avx2", "avx512"][self as usize]
     }
 
     fn is_available(self) -> bool {
         match self {
             Self::Scalar => true,
+            // An engine without it would have refused the whole module.
+            #[cfg(target_arch = "wasm32")]
+            Self::Simd128 => true,
             #[cfg(target_arch = "aarch64")]
             Self::Neon => pulp::aarch64::Neon::is_available(),
             #[cfg(target_arch = "x86_64")]
@@ -94,7 +99,7 @@ impl Available {
     pub fn lanes(self) -> usize {
         match self.0 {
             Level::Scalar => 1,
-            Level::Neon => 4,
+            Level::Simd128 | Level::Neon => 4,
             Level::Avx2 => 8,
             Level::Avx512 => 16,
         }
@@ -136,6 +141,12 @@ macro_rules! dispatch {
             $crate::Level::Neon => {
                 // SAFETY: as above.
                 let token = unsafe { pulp::aarch64::Neon::new_unchecked() };
+                dispatch!($simd = token, $body)
+            }
+            #[cfg(target_arch = "wasm32")]
+            $crate::Level::Simd128 => {
+                // SAFETY: as above.
+                let token = unsafe { pulp::wasm::Simd128::new_unchecked() };
                 dispatch!($simd = token, $body)
             }
             _ => dispatch!($simd = pulp::Scalar, $body),

@@ -7,6 +7,8 @@ mod sequences;
 mod slopes;
 mod strides;
 mod tensor;
+#[cfg(target_family = "wasm")]
+mod wasm;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -17,6 +19,7 @@ use tealight_kernels::{self as kernels, Activation, Level};
 /// Nothing, one, primes, and one past a tile or vector of each level.
 const SIZES: [usize; 10] = [0, 1, 2, 5, 7, 9, 16, 17, 37, 65];
 
+#[track_caller]
 fn at_every_level(test: impl Fn()) {
     // The level belongs to the process, so tests take turns.
     static TURN: Mutex<()> = Mutex::new(());
@@ -24,6 +27,8 @@ fn at_every_level(test: impl Fn()) {
     for level in Level::available() {
         for threads in [1, 3] {
             println!("{level:?} on {threads} threads");
+            #[cfg(target_family = "wasm")]
+            wasm::announce(level, std::panic::Location::caller());
             kernels::set_level(level);
             kernels::set_num_threads(threads);
             test();

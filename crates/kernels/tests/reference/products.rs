@@ -160,6 +160,7 @@ fn a_skipped_zero_still_turns_infinity_into_nan() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "starts a thread")]
 fn a_warm_product_allocates_nothing_when_its_zeros_come_or_go() {
     let (n, i, o) = (47, 139, 125);
     let (full, none, w) = (random(n * i, 1), vec![0.; n * i], random(o * i, 2));

@@ -83,6 +83,7 @@ fn batches_of_products() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "catches panics")]
 fn wrong_lengths_panic() {
     fn ones(rows: usize, cols: usize) -> Matrix<'static> {
         Matrix::strided(&[1.], rows, cols, (0, 0))
