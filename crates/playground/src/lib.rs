@@ -1,0 +1,17 @@
+//! The mathematics behind the playground. The page sends a [`Session`] requests in JSON, and draws
+//! the answers. `web/src/protocol.ts` has the same types for the other side.
+
+#[cfg(target_arch = "wasm32")]
+mod bindings;
+mod cloud;
+mod export;
+mod file;
+mod limits;
+mod network;
+mod rule;
+mod session;
+mod setup;
+mod toys;
+mod verdict;
+
+pub use session::Session;

@@ -1,0 +1,95 @@
+// The path from the AND gate to the spiral.
+
+import type { App } from "../app.ts";
+import { byId, make, write } from "../dom.ts";
+import type { Design, Setup, Toy, Training, View } from "../protocol.ts";
+import { TOYS } from "./data.ts";
+
+type Lesson = { name: string; title: string; text: string; view: View; setup: Setup };
+
+function setup(source: Toy, design: Partial<Design> = {}, training: Partial<Training> = {}): Setup {
+  return {
+    data: { source, noise: TOYS[source].noise, testShare: 0.2, seed: 1, own: null },
+    positive: 1,
+    design: { inputs: ["x", "y"], hidden: [6, 4], activation: "tanh", seed: 1, ...design },
+    training: { optimizer: "adam", rate: 0.03, batch: 32, decay: 0, ...training },
+  };
+}
+
+export const FIRST_LESSON: Lesson = {
+  name: "XOR",
+  title: "No line can split XOR.",
+  text: "A perceptron draws one straight line, and moves it after each mistake. Press Play, and watch it go round for ever. The verdict says why.",
+  view: "perceptron",
+  setup: setup("xor"),
+};
+
+const LESSONS: Lesson[] = [
+  {
+    name: "AND",
+    title: "One line is enough for AND.",
+    text: "A perceptron fires on one side of a line. Press Step to see it correct one mistake, or Play to go on until none is left. If a line exists, it always finds one.",
+    view: "perceptron",
+    setup: setup("and"),
+  },
+  FIRST_LESSON,
+  {
+    name: "Hidden layer",
+    title: "A hidden layer bends the plane.",
+    text: "Two neurons move the four points until a line does fit between them. Press Play, and watch the square fold. Some starts get stuck: try Reset.",
+    view: "network",
+    setup: setup("xor", { hidden: [2], seed: 2 }),
+  },
+  {
+    name: "Extra inputs",
+    title: "The right inputs can do the bending.",
+    text: "With x² and y², a circle is a straight line, and one neuron finds it. Press Play, then go back to x and y and see how many hidden neurons it takes.",
+    view: "network",
+    setup: setup("circles", { inputs: ["xx", "yy"], hidden: [] }),
+  },
+  {
+    name: "Spiral",
+    title: "More neurons find the features themselves.",
+    text: "The first layer draws lines, and the second joins them into curves. Press Play. Then draw points of your own, or open a file.",
+    view: "network",
+    setup: setup("spirals", { hidden: [16, 16] }),
+  },
+];
+
+const OFF_THE_PATH = {
+  title: "Your own experiment.",
+  text: "Choose data, draw on the plane or open a file, and press Play. Can a line split it? If not, how small a network can?",
+};
+
+export function lessonControls(app: App): void {
+  const begin = ({ setup, view }: Lesson) => {
+    app.show(view);
+    app.change((old) => Object.assign(old, structuredClone(setup)), ["perceptron", "network"]);
+  };
+  const buttons = LESSONS.map((lesson, at) =>
+    make(
+      "button",
+      { onclick: () => begin(lesson), ariaLabel: `${at + 1}. ${lesson.name}` },
+      make("b", {}, `${at + 1}`),
+      make("span", {}, lesson.name),
+    ),
+  );
+  byId("path").append(...buttons);
+
+  app.on("setup", () => {
+    const { source } = app.setup.data;
+    const now = LESSONS.findIndex(
+      (own) => own.view === app.view && own.setup.data.source === source,
+    );
+    buttons.forEach((button, at) => {
+      button.ariaCurrent = at === now ? "step" : null;
+    });
+    const [{ title, text }, next] = [LESSONS[now] ?? OFF_THE_PATH, now >= 0 && LESSONS[now + 1]];
+    write("lesson-title", title);
+    write("lesson-text", text);
+    byId("next").hidden = !next;
+    if (!next) return;
+    write("next", `Next: ${next.name}`);
+    byId("next").onclick = () => begin(next);
+  });
+}

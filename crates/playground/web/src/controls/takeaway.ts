@@ -1,0 +1,69 @@
+// The dialog with the weights, the programs that load them, and the link.
+
+import type { App } from "../app.ts";
+import { byId, check, onChange, reasonOf, row, say, write } from "../dom.ts";
+import { className, pair } from "../format.ts";
+import type { Export } from "../protocol.ts";
+import { linkTo } from "./link.ts";
+
+export function takeAwayControls(app: App): void {
+  const dialog = byId("takeaway", HTMLDialogElement);
+  const link = byId("link", HTMLInputElement);
+  byId("take").onclick = async () => {
+    try {
+      await app.pause();
+      link.value = await linkTo(app);
+      byId("link-points").hidden = app.setup.data.own === null;
+      byId("model").hidden = !app.ready;
+      const { view, focus } = app;
+      if (app.ready) show(app, await app.engine.ask("export", { view, point: focus.point }));
+      dialog.showModal();
+    } catch (error) {
+      say(reasonOf(error));
+    }
+  };
+  byId("close").onclick = () => dialog.close();
+  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+
+  const speak = (language: string) => {
+    check(byId("languages"), language);
+    for (const id of ["rust", "python"]) byId(id).hidden = id !== language;
+  };
+  onChange(byId("languages"), speak);
+  speak("rust");
+  copies("copy-link", () => link.value);
+  copies("copy-code", () => byId(byId("rust").hidden ? "python" : "rust").textContent);
+  link.onfocus = () => link.select();
+}
+
+function show({ view, scene }: App, { weights, rust, python, expected }: Export): void {
+  const download = byId("download", HTMLAnchorElement);
+  URL.revokeObjectURL(download.href);
+  download.href = URL.createObjectURL(new Blob([new Uint8Array(weights)]));
+  download.download = `${view}.safetensors`;
+  write("download", `Download ${download.download}`);
+  write("rust", rust);
+  write("python", python);
+
+  const names = scene.cloud.classes.map((_, at) => className(scene.cloud, at));
+  const heads = view === "perceptron" ? ["Fires"] : names.slice(Number(names.length === 2));
+  const digits = view === "perceptron" ? 0 : 4;
+  byId("expected").replaceChildren(
+    row("th", "Point", ...heads),
+    ...expected.map(([point, answers]) =>
+      row("td", pair(point, 12), ...answers.map((answer) => answer.toFixed(digits))),
+    ),
+  );
+}
+
+function copies(id: string, text: () => string): void {
+  byId(id).onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text());
+      write(id, "Copied");
+    } catch {
+      write(id, "Select it and copy");
+    }
+    setTimeout(() => write(id, "Copy"), 2000);
+  };
+}

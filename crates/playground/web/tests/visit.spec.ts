@@ -1,0 +1,74 @@
+import { statSync } from "node:fs";
+import { pagePath } from "../tools/browser.ts";
+import { expect, test } from "./playground.ts";
+
+test("the file is under 4 MB", () => {
+  expect(statSync(pagePath).size).toBeLessThan(4e6);
+});
+
+test("it opens on XOR, and each step of the path does what it says", async ({ app }) => {
+  await expect(app.id("lesson-title")).toHaveText("No line can split XOR.");
+  await app.press("1. AND");
+  await app.select("pace", "Fastest");
+  await app.press("Play");
+  await expect(app.id("rule-status")).toContainText("every training point is right");
+  await app.press("Next: XOR");
+  await expect(app.id("verdict-headline")).toHaveText("No. No line can split them.");
+  for (const lesson of ["Hidden layer", "Extra inputs", "Spiral"]) {
+    await app.press(`Next: ${lesson}`);
+    await expect(app.figure("Epoch")).toHaveText("0");
+    await expect(app.figure("Training accuracy")).not.toHaveText("100%");
+    await app.solve();
+  }
+  expect(Number.parseFloat(await app.figure("Test accuracy").innerText())).toBeGreaterThan(95);
+});
+
+test("the keyboard alone draws, trains and walks the neurons", async ({ app, page }) => {
+  const keys = async (...keys: string[]) => {
+    for (const key of keys) await page.keyboard.press(key);
+    await app.settle();
+  };
+  await page.getByRole("radio", { name: "Spirals" }).focus();
+  await keys("ArrowRight");
+  await app.id("plane").focus();
+  await keys("Enter", "Tab", "ArrowRight", "Shift+Tab", "ArrowUp", "ArrowUp", "Enter");
+  await expect(app.id("census")).toHaveText("2 points");
+  await expect(app.id("verdict-headline")).toHaveText("Yes. A line splits them.");
+
+  await page.getByRole("radio", { name: "Perceptron" }).focus();
+  await keys("ArrowRight", "Tab", "Tab", "Enter");
+  await expect(app.figure("Epoch")).toHaveText("1");
+  await page.getByRole("button", { name: "Layer 1, neuron 1" }).focus();
+  await keys("ArrowRight");
+  await keys("ArrowDown");
+  await expect(app.id("neuron-name")).toHaveText("Layer 2, neuron 2");
+});
+
+test("the pictures follow the dark theme, and classes differ in shape", async ({ app, page }) => {
+  const light = await app.picture("points");
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect.poll(() => app.picture("points")).not.toBe(light);
+  await app.press("Add a class", 6);
+  const shapes = await page
+    .locator(".glyph")
+    .evaluateAll((all) => all.map((one) => one.style.clipPath));
+  expect(new Set(shapes).size).toBe(8);
+});
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+
+  test("every view fits the width, and a finger draws", async ({ app, page }) => {
+    for (const lesson of ["1. AND", "2. XOR", "3. Hidden layer", "4. Extra inputs", "5. Spiral"]) {
+      await page.getByRole("button", { name: lesson }).tap();
+      await app.settle();
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    }
+    await page.getByRole("radio", { name: "Draw" }).tap();
+    await app.id("plane").tap({ position: { x: 80, y: 200 } });
+    await page.getByRole("radio", { name: "class 1" }).tap();
+    await app.id("plane").tap({ position: { x: 240, y: 200 } });
+    await expect(app.id("census")).toHaveText("2 points");
+    await app.solve();
+  });
+});
