@@ -7,11 +7,11 @@ export default defineConfig({
   forbidOnly: true,
   workers: 1,
   // The limits only turn a hang into a failure. `tools/speed.ts` measures time.
-  timeout: 240_000,
-  expect: { timeout: 60_000 },
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
   use: {
     viewport: { width: 1366, height: 800 },
-    actionTimeout: 60_000,
+    actionTimeout: 30_000,
     offline: true,
     launchOptions,
   },

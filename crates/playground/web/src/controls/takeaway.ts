@@ -23,7 +23,9 @@ export function takeAwayControls(app: App): void {
     }
   };
   byId("close").onclick = () => dialog.close();
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.onclick = ({ target }) => {
+    if (target === dialog) dialog.close();
+  };
 
   const speak = (language: string) => {
     check(byId("languages"), language);
