@@ -92,12 +92,14 @@ impl Subject {
         Ok(open(&path)?)
     }
 
-    /// The input's length picks what is done with it, so that a finding can be repeated.
+    /// The input itself picks what is done with it, so that a finding can be repeated.
     fn read_table(&self, input: &[u8]) -> Result<()> {
         serve(&self.model, input);
-        let (csv, target) = match input.len() % 4 {
-            0 => (Csv::from_reader(input).no_header(), "4"),
-            1 => (Csv::from_reader(input), "size"),
+        let (csv, target) = match input.len() % 3 {
+            _ if input.first().is_some_and(u8::is_ascii_digit) => {
+                (Csv::from_reader(input).no_header(), "4")
+            }
+            0 => (Csv::from_reader(input), "size"),
             _ => (Csv::from_reader(input), "class"),
         };
         let table = Table::read(csv, &Columns::predicting(target))?;
