@@ -57,7 +57,8 @@ fn optimizer() -> Result<()> {
     for version in ["v1", "v2"] {
         let net = network(0.)?;
         net.load(saved(&format!("{version}/weights")))?;
-        let mut opt = optim::Adam::new(net.parameters(), 1.)?;
+        // The file restores every setting, even one that its version did not have.
+        let mut opt = optim::Adam::new(net.parameters(), 1.)?.amsgrad(true);
         opt.load(saved(&format!("{version}/optimizer")))?;
         step(&net, points(4)?, &mut opt)?;
         assert_close(&outputs(&net)?, &[0.533734, 0.477446, 0.406637, 0.323409]);

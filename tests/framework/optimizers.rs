@@ -58,6 +58,7 @@ fn bad_settings_are_refused() -> Result<()> {
     fails(nudge(&net, &x, &mut optim::Adam::new(p(), 0.1)?.betas(0.9, 1.)), &["betas"]);
     fails(nudge(&net, &x, &mut optim::Sgd::new(p(), 0.1)?.momentum(-1.)), &["momentum is -1"]);
     fails(nudge(&net, &x, &mut optim::Sgd::new(p(), 0.1)?.nesterov(true)), &["momentum"]);
+    fails(nudge(&net, &x, &mut optim::Adadelta::new(p(), 1.)?.rho(1.5)), &["rho is 1.5"]);
     let again = optim::Sgd::new(p().split_off(3), 0.1)?;
     fails(optim::Sgd::new(p(), 0.1)?.group(again), &["2.bias", "two groups"]);
     assert_eq!(weights(&net), before);
@@ -149,5 +150,74 @@ fn a_gradient_may_be_the_weight_itself() -> Result<()> {
     grads.insert(&weight, weight.detach());
     optim::Sgd::new([weight.clone()], 0.25)?.step(&grads)?;
     assert_eq!(weights(&weight), [1.5, 3.]);
+    Ok(())
+}
+
+#[test]
+fn amsgrad_can_differ_by_group_and_change_in_a_run_and_a_file_restores_it() -> Result<()> {
+    let (net, x) = (net(4)?, randn((5, 3))?);
+    let new = |part: &[Parameter]| optim::Adam::new(part.to_vec(), 0.1);
+    let both = || new(&net.parameters()[..2])?.group(new(&net.parameters()[2..])?.amsgrad(true));
+    let maxima = |opt: &optim::Adam| -> Result<usize> {
+        let saved = tealight::checkpoint::tensors_from_bytes(&opt.to_bytes()?)?;
+        Ok(saved.keys().filter(|key| key.ends_with("max_exp_avg_sq")).count())
+    };
+    let mut opt = both()?;
+    for (amsgrad, expected) in [(None, 2), (Some(true), 4), (Some(false), 0)] {
+        opt = amsgrad.into_iter().fold(opt, optim::Adam::amsgrad);
+        let (before, mut loaded) = (weights(&net), both()?);
+        nudge(&net, &x, &mut opt)?;
+        assert!(weights(&net).iter().zip(before).all(|(now, then)| *now != then));
+        loaded.load_bytes(&opt.to_bytes()?)?;
+        assert_eq!((maxima(&opt)?, loaded.to_bytes()?), (expected, opt.to_bytes()?));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failed_lbfgs_step_changes_nothing() -> Result<()> {
+    let (net, x, y) = (net(4)?, randn((5, 3))?, randn((5, 2))?);
+    let new = || optim::Lbfgs::new(net.parameters(), 1.).map(|opt| opt.max_iter(4));
+    let (mut opt, loss) = (new()?, || F::mse_loss(&net.forward(&x)?, &y));
+    opt.step(loss)?;
+    let before = (weights(&net), opt.to_bytes()?);
+    let mut factors = [1., 1., f64::NAN].into_iter();
+    fails(opt.step(|| loss()? * factors.next().unwrap()), &["NaN", "strong_wolfe"]);
+    fails(opt.step(|| net.forward(&x)), &["[5, 2]", "one number"]);
+    fails(opt.step(|| net.layers()[0].forward(&x)?.sum_all()), &["2.weight", "allow_unused"]);
+    fails(nudge(&net, &x, &mut opt), &["closure"]);
+    fails(new()?.history_size(0).step(loss), &["history_size is 0"]);
+    let other = optim::Lbfgs::new(nn::Linear::new(1, 1)?.parameters(), 1.)?;
+    fails(new()?.group(other)?.step(loss), &["groups"]);
+    assert_eq!((weights(&net), opt.to_bytes()?), before);
+    Ok(())
+}
+
+#[test]
+fn lbfgs_follows_freezing_and_another_dtype() -> Result<()> {
+    let (net, x, y) = (net(4)?, randn((20, 3))?, randn((20, 2))?);
+    let mut opt = optim::Lbfgs::new(net.parameters(), 1.)?.max_iter(4).strong_wolfe(true);
+    let mut last_loss = f64::INFINITY;
+    for (dtype, frozen) in [(DType::F32, false), (DType::F64, false), (DType::F32, true)] {
+        net.to_dtype(dtype)?;
+        let (first, before) = (&net.layers()[0], weights(&net.layers()[0]));
+        frozen.then(|| first.freeze());
+        let loss = || F::mse_loss(&net.forward(&x.to_dtype(dtype)?)?, &y.to_dtype(dtype)?);
+        opt.step(loss)?;
+        let now = crate::numbers(&loss()?)[0];
+        assert!(now < last_loss && (weights(first) == before) == frozen);
+        last_loss = now;
+    }
+    net.freeze();
+    fails(opt.step(|| net.forward(&x)), &["frozen", "unfreeze"]);
+    Ok(())
+}
+
+#[test]
+fn the_line_search_backs_away_from_where_the_loss_is_not_a_number() -> Result<()> {
+    let x = Parameter::new(Tensor::new(&[5f32], &Device::Cpu)?)?;
+    let mut opt = optim::Lbfgs::new([x.clone()], 100.)?.max_eval(200).strong_wolfe(true);
+    opt.step(|| (x.log()?.neg()? + &*x)?.sum_all())?;
+    assert!(largest_gap(&weights(&x), &[1.]) < 1e-3);
     Ok(())
 }

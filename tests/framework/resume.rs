@@ -145,3 +145,36 @@ fn a_save_in_the_middle_of_batches_keeps_the_rest_of_the_epoch() -> Result<()> {
     }
     Ok(())
 }
+
+/// Six steps in a row end as six do that each begin with a new model and optimizer, and a file.
+fn resumes<O: Optimizer>(
+    new: impl Fn(Vec<Parameter>) -> Result<O>,
+    step: impl Fn(&mut O, &dyn Fn() -> Result<Tensor>) -> Result<()>,
+) -> Result<()> {
+    manual_seed(0);
+    let (x, y) = toy::moons(30, 0.2)?;
+    let train = |steps: usize, file: Option<Vec<u8>>| {
+        manual_seed(u64::from(file.is_some()));
+        let net = tealight::mlp::Mlp::new(&[2, 5, 1], nn::Activation::Tanh)?;
+        let mut opt = new(net.parameters())?;
+        file.iter().try_for_each(|file| Resume::new(&net, &mut opt).load_bytes(file))?;
+        (0..steps).try_for_each(|_| step(&mut opt, &|| F::mse_loss(&net.forward(&x)?, &y)))?;
+        Resume::new(&net, &mut opt).to_bytes()
+    };
+    let broken = (0..6).try_fold(train(0, None)?, |file, _| train(1, Some(file)))?;
+    assert!(broken == train(6, None)? && broken != train(5, None)?);
+    Ok(())
+}
+
+#[test]
+fn adadelta_amsgrad_and_lbfgs_resume_with_the_same_bits() -> Result<()> {
+    resumes(|p| optim::Adadelta::new(p, 1.), |opt, loss| opt.step(&loss()?.backward()?))?;
+    let amsgrad = |p| Ok(optim::Adam::new(p, 0.1)?.betas(0.9, 0.5).amsgrad(true));
+    resumes(amsgrad, |opt, loss| opt.step(&loss()?.backward()?))?;
+    for wolfe in [false, true] {
+        let lbfgs =
+            |p| Ok(optim::Lbfgs::new(p, 0.5)?.max_iter(3).history_size(4).strong_wolfe(wolfe));
+        resumes(lbfgs, |opt, loss| opt.step(loss).map(drop))?;
+    }
+    Ok(())
+}

@@ -17,6 +17,8 @@ pub enum Update {
     Adam(Adam),
     /// State: the running mean of the squared gradient, and the momentum buffer.
     RmsProp { lr: f32, rate: f32, eps: f32, momentum: f32, weight_decay: f32 },
+    /// State: the running means of the squared gradient and of the squared step.
+    Adadelta { lr: f32, rate: f32, eps: f32, weight_decay: f32 },
 }
 
 /// The settings of one step of Adam.
@@ -120,6 +122,18 @@ impl Update {
                     if momentum != 0. {
                         step = accumulate(at, second, momentum, step);
                     }
+                    step.mul_add(-lr, weight)
+                })
+            }
+            Self::Adadelta { lr, rate, eps, weight_decay } => {
+                let second = &mut second[..len];
+                each_weight!(at, weight, grad, weight_decay => {
+                    let (square, moved) = (at.load(first), at.load(second));
+                    let square = grad.mul_add(grad, -square).mul_add(rate, square);
+                    let step = ((moved + eps) / (square + eps)).sqrt() * grad;
+                    let moved = step.mul_add(step, -moved).mul_add(rate, moved);
+                    at.store(first, square.flushed_by(square));
+                    at.store(second, moved.flushed_by(moved));
                     step.mul_add(-lr, weight)
                 })
             }

@@ -1,5 +1,5 @@
 use super::rule::{average, decayed};
-use super::{Optim, Rule, Step};
+use super::{Optim, Rule, Step, settings::settings};
 use crate::{Result, Tensor, internal::ensure};
 use tealight_kernels::Update;
 
@@ -9,40 +9,24 @@ pub type Adam = Optim<AdamRule<false>>;
 /// Adam whose weight decay, 0.01 by default, shrinks the weights directly.
 pub type AdamW = Optim<AdamRule<true>>;
 
-/// The rule of [`Adam`] and, with `DECOUPLED` weight decay, of [`AdamW`].
-#[derive(Debug)]
-pub struct AdamRule<const DECOUPLED: bool> {
-    beta1: f64,
-    beta2: f64,
-    eps: f64,
-    weight_decay: f64,
-}
-
-impl<const DECOUPLED: bool> Default for AdamRule<DECOUPLED> {
-    fn default() -> Self {
-        Self {
-            beta1: 0.9,
-            beta2: 0.999,
-            eps: 1e-8,
-            weight_decay: if DECOUPLED { 0.01 } else { 0. },
-        }
+settings! {
+    /// The rule of [`Adam`] and, with `DECOUPLED` weight decay, of [`AdamW`].
+    pub struct AdamRule<const DECOUPLED: bool> {
+        beta1: f64 = 0.9,
+        beta2: f64 = 0.999,
+        /// Added to the denominator.
+        pub eps: f64 = 1e-8,
+        /// See [`Adam`] and [`AdamW`].
+        pub weight_decay: f64 = if DECOUPLED { 0.01 } else { 0.0 },
+        /// Divides by the largest mean square so far, and not by the latest.
+        pub amsgrad: bool = false,
     }
 }
 
 impl<const DECOUPLED: bool> Optim<AdamRule<DECOUPLED>> {
     /// How slowly the means of the gradient and of its square move. The defaults are 0.9 and 0.999.
     pub fn betas(self, beta1: f64, beta2: f64) -> Self {
-        self.set(|rule| (rule.beta1, rule.beta2) = (beta1, beta2))
-    }
-
-    /// Added to the denominator. The default is 1e-8.
-    pub fn eps(self, eps: f64) -> Self {
-        self.set(|rule| rule.eps = eps)
-    }
-
-    /// See [`Adam`] and [`AdamW`].
-    pub fn weight_decay(self, weight_decay: f64) -> Self {
-        self.set(|rule| rule.weight_decay = weight_decay)
+        self.beta1(beta1).beta2(beta2)
     }
 }
 
@@ -74,7 +58,10 @@ impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
     }
 
     fn state(&self) -> &'static [&'static str] {
-        &["exp_avg", "exp_avg_sq"]
+        match self.amsgrad != 0. {
+            true => &["exp_avg", "exp_avg_sq", "max_exp_avg_sq"],
+            false => &["exp_avg", "exp_avg_sq"],
+        }
     }
 
     fn update(
@@ -89,13 +76,16 @@ impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
         let grad = decayed(grad, weight, penalty)?;
         state[0] = average(&state[0], &grad, self.beta1)?;
         state[1] = average(&state[1], &grad.sqr()?, self.beta2)?;
-        let direction = (&state[0] / state[1].sqrt()?.affine(correction, self.eps)?)?;
+        if let [_, latest, largest] = state {
+            *largest = largest.maximum(&*latest)?;
+        }
+        let mean_square = &state[state.len() - 1];
+        let direction = (&state[0] / mean_square.sqrt()?.affine(correction, self.eps)?)?;
         (weight * shrink)? - (direction * step_size)?
     }
 
     fn settings(&mut self) -> Vec<(&'static str, &mut f64)> {
-        let Self { beta1, beta2, eps, weight_decay } = self;
-        vec![("beta1", beta1), ("beta2", beta2), ("eps", eps), ("weight_decay", weight_decay)]
+        self.named()
     }
 
     fn check(&self) -> Result<()> {
@@ -110,7 +100,7 @@ impl<const DECOUPLED: bool> Rule for AdamRule<DECOUPLED> {
     fn kernel(&self, step: Step) -> Option<Update> {
         let ((step_size, correction), (penalty, shrink)) =
             (self.corrections(step), self.decay(step));
-        Some(Update::Adam(tealight_kernels::Adam {
+        (self.amsgrad == 0.).then_some(Update::Adam(tealight_kernels::Adam {
             step_size: (step_size / correction) as f32,
             rates: ((1. - self.beta1) as f32, (1. - self.beta2) as f32),
             eps: (self.eps / correction) as f32,

@@ -1,15 +1,18 @@
 //! What all optimizers share: groups of parameters, their state, and a step that is all or nothing.
 
+use super::lbfgs::History;
 use super::slot::{Gradient, Slot};
 use super::{Rule, Step};
-use crate::internal::{bail, check, ensure, fits_kernels, list};
-use crate::{Parameter, Result, Tensor};
+use crate::internal::{bail, check, ensure, error, fits_kernels, list};
+use crate::{Error, Parameter, Result, Tensor};
 use std::collections::HashSet;
 use tealight_kernels::Update;
 
 /// An optimizer without its rule's type. It has at least one group.
 pub struct Engine {
     pub(super) groups: Vec<Group>,
+    /// The state that spans all the parameters, which only L-BFGS has.
+    pub(super) history: History,
 }
 
 pub(super) struct Group {
@@ -50,7 +53,7 @@ impl Engine {
             latest: None,
         };
         group.edit(|_| {});
-        Ok(Self { groups: vec![group] })
+        Ok(Self { groups: vec![group], history: History::default() })
     }
 
     pub(super) fn merge(&mut self, other: Self) -> Result<()> {
@@ -66,6 +69,13 @@ impl Engine {
         self.groups.iter().flat_map(|group| &group.slots)
     }
 
+    pub(super) fn all_frozen(&self) -> Error {
+        error!(
+            "every parameter of this optimizer is frozen ({}), so a step would learn nothing; call unfreeze() on what should train",
+            list(self.slots().map(|slot| slot.parameter.name()))
+        )
+    }
+
     /// Updates every trainable parameter with the gradient that `gradient_of` finds for it.
     pub fn step<'a>(
         &mut self,
@@ -74,9 +84,7 @@ impl Engine {
         // Whatever can fail comes first: the checks, and the updates that run on plain operations.
         let (mut missing, mut planned, mut all_frozen) = (Vec::new(), Vec::new(), true);
         for group in &mut self.groups {
-            if let Some(fault) = &group.fault {
-                bail!("{}: {fault}", group.rule.name())
-            }
+            group.check()?;
             for slot in group.slots.iter_mut().filter(|slot| !slot.parameter.is_frozen()) {
                 all_frozen = false;
                 match gradient_of(&slot.parameter) {
@@ -87,16 +95,10 @@ impl Engine {
                 }
             }
         }
-        ensure!(
-            !all_frozen,
-            "every parameter of this optimizer is frozen ({}), so a step would learn nothing; call unfreeze() on what should train",
-            list(self.slots().map(|slot| slot.parameter.name()))
-        );
-        ensure!(
-            missing.is_empty(),
-            "no gradient reached {}, so nothing was updated: the loss does not use it, or detach or no_grad lies on the way. Freeze it, or call allow_unused()",
-            list(missing)
-        );
+        if all_frozen {
+            return Err(self.all_frozen());
+        }
+        all_reached(&missing)?;
 
         let mut planned = planned.into_iter();
         for group in &mut self.groups {
@@ -117,6 +119,17 @@ impl Engine {
         }
         Ok(())
     }
+}
+
+/// Fails if any parameter is `missing` its gradient.
+#[inline]
+pub(super) fn all_reached(missing: &[String]) -> Result<()> {
+    ensure!(
+        missing.is_empty(),
+        "no gradient reached {}, so nothing was updated: the loss does not use it, or detach or no_grad lies on the way. Freeze it, or call allow_unused()",
+        list(missing)
+    );
+    Ok(())
 }
 
 /// Checks a gradient, and either readies the slot for a kernel or returns its new weight and state.
@@ -140,9 +153,19 @@ fn plan(
 }
 
 impl Group {
+    /// Fails if a setting is out of range.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        self.fault.as_ref().map_or(Ok(()), |fault| Err(error!("{}: {fault}", self.rule.name())))
+    }
+
     /// The one way to change the rule, so that what is derived from it stays true.
     pub fn edit(&mut self, change: impl FnOnce(&mut dyn Rule)) {
+        let state = self.rule.state();
         change(self.rule.as_mut());
+        if self.rule.state() != state {
+            self.slots.iter_mut().for_each(Slot::take_out_of_place);
+        }
         self.settings =
             self.rule.settings().into_iter().map(|(name, value)| (name, *value)).collect();
         let sane =

@@ -11,20 +11,25 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
+mod adadelta;
 mod adam;
 mod curve;
 pub(crate) mod engine;
 mod gradients;
+mod lbfgs;
 mod rmsprop;
 mod rule;
 mod schedule;
+mod settings;
 mod sgd;
 pub(crate) mod slot;
 pub(crate) mod stage;
 pub(crate) mod store;
 
+pub use adadelta::{Adadelta, AdadeltaRule};
 pub use adam::{Adam, AdamRule, AdamW};
 pub use gradients::{accumulate, clip_grad_norm, clip_grad_value};
+pub use lbfgs::{Lbfgs, LbfgsRule};
 pub use rmsprop::{RmsProp, RmsPropRule};
 pub use rule::{Rule, Step};
 pub use schedule::Scheduler;

@@ -1,45 +1,22 @@
 use super::rule::{average, decayed};
-use super::{Optim, Rule, Step};
+use super::{Optim, Rule, Step, settings::settings};
 use crate::{Result, Tensor, internal::check};
 use tealight_kernels::Update;
 
 /// RMSprop: divides the gradient by a running root mean square of itself.
 pub type RmsProp = Optim<RmsPropRule>;
 
-/// The rule of [`RmsProp`].
-#[derive(Debug)]
-pub struct RmsPropRule {
-    alpha: f64,
-    eps: f64,
-    momentum: f64,
-    weight_decay: f64,
-}
-
-impl Default for RmsPropRule {
-    fn default() -> Self {
-        Self { alpha: 0.99, eps: 1e-8, momentum: 0., weight_decay: 0. }
-    }
-}
-
-impl RmsProp {
-    /// How slowly the mean square moves. The default is 0.99.
-    pub fn alpha(self, alpha: f64) -> Self {
-        self.set(|rule| rule.alpha = alpha)
-    }
-
-    /// Added to the denominator. The default is 1e-8.
-    pub fn eps(self, eps: f64) -> Self {
-        self.set(|rule| rule.eps = eps)
-    }
-
-    /// The default is 0.
-    pub fn momentum(self, momentum: f64) -> Self {
-        self.set(|rule| rule.momentum = momentum)
-    }
-
-    /// An L2 penalty. The default is 0.
-    pub fn weight_decay(self, weight_decay: f64) -> Self {
-        self.set(|rule| rule.weight_decay = weight_decay)
+settings! {
+    /// The rule of [`RmsProp`].
+    pub struct RmsPropRule {
+        /// How slowly the mean square moves.
+        pub alpha: f64 = 0.99,
+        /// Added to the denominator.
+        pub eps: f64 = 1e-8,
+        /// The share of each step that carries on into the next.
+        pub momentum: f64 = 0.0,
+        /// An L2 penalty.
+        pub weight_decay: f64 = 0.0,
     }
 }
 
@@ -70,8 +47,7 @@ impl Rule for RmsPropRule {
     }
 
     fn settings(&mut self) -> Vec<(&'static str, &mut f64)> {
-        let Self { alpha, eps, momentum, weight_decay } = self;
-        vec![("alpha", alpha), ("eps", eps), ("momentum", momentum), ("weight_decay", weight_decay)]
+        self.named()
     }
 
     fn check(&self) -> Result<()> {

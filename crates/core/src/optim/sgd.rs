@@ -1,34 +1,20 @@
 use super::rule::decayed;
-use super::{Optim, Rule, Step};
+use super::{Optim, Rule, Step, settings::settings};
 use crate::{Result, Tensor, internal::ensure};
 use tealight_kernels::Update;
 
 /// Stochastic gradient descent, with optional momentum and weight decay.
 pub type Sgd = Optim<SgdRule>;
 
-/// The rule of [`Sgd`].
-#[derive(Debug, Default)]
-pub struct SgdRule {
-    momentum: f64,
-    weight_decay: f64,
-    /// 0 or 1, since settings are numbers.
-    nesterov: f64,
-}
-
-impl Sgd {
-    /// The default is 0.
-    pub fn momentum(self, momentum: f64) -> Self {
-        self.set(|rule| rule.momentum = momentum)
-    }
-
-    /// Looks ahead along the momentum, which must be set too.
-    pub fn nesterov(self, nesterov: bool) -> Self {
-        self.set(|rule| rule.nesterov = f64::from(nesterov))
-    }
-
-    /// An L2 penalty. The default is 0.
-    pub fn weight_decay(self, weight_decay: f64) -> Self {
-        self.set(|rule| rule.weight_decay = weight_decay)
+settings! {
+    /// The rule of [`Sgd`].
+    pub struct SgdRule {
+        /// The share of each step that carries on into the next.
+        pub momentum: f64 = 0.0,
+        /// An L2 penalty.
+        pub weight_decay: f64 = 0.0,
+        /// Looks ahead along the momentum, which must be set too.
+        pub nesterov: bool = false,
     }
 }
 
@@ -60,8 +46,7 @@ impl Rule for SgdRule {
     }
 
     fn settings(&mut self) -> Vec<(&'static str, &mut f64)> {
-        let Self { momentum, weight_decay, nesterov } = self;
-        vec![("momentum", momentum), ("weight_decay", weight_decay), ("nesterov", nesterov)]
+        self.named()
     }
 
     fn check(&self) -> Result<()> {

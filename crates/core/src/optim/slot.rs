@@ -28,7 +28,7 @@ enum State {
     InPlace {
         numbers: Buffer,
         /// The weight's identity, which it loses if it moves to another dtype or device.
-        weight: TensorId,
+        weight: Option<TensorId>,
     },
 }
 
@@ -49,12 +49,18 @@ impl Slot {
         Ok(Self { parameter, steps: 0, state })
     }
 
-    /// The rule's tensors, stacked.
+    /// The rule's tensors, stacked. A setting can add some at the end, which start as zeros, or drop them.
     pub fn state(&self, rule: &dyn Rule) -> Result<Tensor> {
+        let dims = stacked_dims(&self.parameter, rule);
         match &self.state {
-            State::Plain(stacked) => Ok(stacked.clone()),
+            State::Plain(stacked) => match (stacked.dim(0)?, dims[0]) {
+                (kept, wanted) if kept < wanted => stacked.pad_with_zeros(0, 0, wanted - kept),
+                (_, wanted) => stacked.narrow(0, 0, wanted),
+            },
             State::InPlace { numbers, .. } => {
-                Tensor::from_slice(numbers, stacked_dims(&self.parameter, rule), &Device::Cpu)
+                let mut numbers = numbers.to_vec();
+                numbers.resize(dims.iter().product(), 0.);
+                Tensor::from_vec(numbers, dims, &Device::Cpu)
             }
         }
     }
@@ -79,7 +85,7 @@ impl Slot {
     /// Whether [`run`](Self::run) can take the next step.
     #[inline]
     pub fn is_in_place(&self) -> bool {
-        matches!(self.state, State::InPlace { weight, .. } if weight == self.parameter.variable().tracked().id())
+        matches!(self.state, State::InPlace { weight, .. } if weight == Some(self.parameter.variable().tracked().id()))
     }
 
     /// Makes [`is_in_place`](Self::is_in_place) hold. The weight is `f32` on the CPU.
@@ -87,8 +93,16 @@ impl Slot {
         let state = contiguous_f32(&self.state(rule)?)?;
         let mut numbers = Buffer::zeros(state.elem_count());
         numbers.copy_from_slice(&Floats::of(&state)?);
-        self.state = State::InPlace { numbers, weight: self.parameter.variable().tracked().id() };
+        let weight = Some(self.parameter.variable().tracked().id());
+        self.state = State::InPlace { numbers, weight };
         Ok(())
+    }
+
+    /// Ends [`is_in_place`](Self::is_in_place), so that the next step looks at the rule afresh.
+    pub fn take_out_of_place(&mut self) {
+        if let State::InPlace { weight, .. } = &mut self.state {
+            *weight = None;
+        }
     }
 
     /// Takes a step in place.

@@ -2,6 +2,7 @@
 
 use super::Rule;
 use super::engine::{Engine, Group};
+use super::lbfgs::History;
 use super::slot::{Slot, working_dtype};
 use crate::internal::{bail, check, ensure};
 use crate::{Result, StateDict, Tensor};
@@ -48,21 +49,23 @@ fn describe(group: &Group) -> SavedGroup {
     }
 }
 
+fn slots_and_rules(engine: &Engine) -> impl Iterator<Item = (&Slot, &dyn Rule)> {
+    engine.groups.iter().flat_map(|group| group.slots.iter().map(|slot| (slot, &*group.rule)))
+}
+
 pub(crate) fn export(engine: &Engine) -> Result<(Saved, StateDict)> {
-    let rule = &engine.groups[0].rule;
-    if let Some(fault) = engine.groups.iter().find_map(|group| group.fault.as_ref()) {
-        bail!("{}: {fault}", rule.name())
-    }
+    engine.groups.iter().try_for_each(Group::check)?;
     let mut tensors = StateDict::new();
-    for (position, slot) in engine.slots().enumerate() {
-        let stacked = slot.state(&**rule)?;
+    for (position, (slot, rule)) in slots_and_rules(engine).enumerate() {
+        let stacked = slot.state(rule)?;
         for (index, state) in rule.state().iter().enumerate() {
             tensors.insert(key(position, state), stacked.get(index)?);
         }
     }
+    engine.history.export(&mut tensors)?;
     Ok((
         Saved {
-            rule: rule.name().to_owned(),
+            rule: engine.groups[0].rule.name().to_owned(),
             groups: engine.groups.iter().map(describe).collect(),
         },
         tensors,
@@ -80,22 +83,22 @@ pub(crate) fn import(engine: &mut Engine, saved: Saved, tensors: &StateDict) -> 
         rule.name()
     );
     check_same_model(&before, &saved.groups)?;
-    let states =
-        engine.slots().enumerate().map(|(position, slot)| state(position, slot, &**rule, tensors));
-    let states = states.collect::<Result<Vec<_>>>()?;
+    let history = History::import(tensors, engine)?;
 
-    // Only the rule can judge its settings, so they are tried on, and taken off again if it objects.
+    // Only the rule can judge its settings, and say what state they call for. So they are tried on,
+    // and taken off again if the file does not fit.
     let try_on = |engine: &mut Engine, groups: &[SavedGroup]| {
         for (group, saved) in engine.groups.iter_mut().zip(groups) {
             group.lr = saved.lr;
-            group.set(|name| saved.settings.get(name).copied());
+            // A run that version 1 saved had no amsgrad.
+            group.set(|name| {
+                saved.settings.get(name).copied().or((name == "amsgrad").then_some(0.))
+            });
         }
     };
     try_on(engine, &saved.groups);
-    if let Some(fault) = engine.groups.iter().find_map(|group| group.fault.clone()) {
-        try_on(engine, &before);
-        bail!("{fault}")
-    }
+    let states = states(engine, tensors).inspect_err(|_| try_on(engine, &before))?;
+    engine.history = history;
     let slots = engine.groups.iter_mut().flat_map(|group| &mut group.slots);
     for ((slot, state), saved) in
         slots.zip(states).zip(saved.groups.iter().flat_map(|group| &group.parameters))
@@ -131,6 +134,12 @@ fn check_same_model(own: &[SavedGroup], saved: &[SavedGroup]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn states(engine: &Engine, tensors: &StateDict) -> Result<Vec<Tensor>> {
+    engine.groups.iter().try_for_each(Group::check)?;
+    let slots = slots_and_rules(engine).enumerate();
+    slots.map(|(position, (slot, rule))| state(position, slot, rule, tensors)).collect()
 }
 
 fn state(position: usize, slot: &Slot, rule: &dyn Rule, tensors: &StateDict) -> Result<Tensor> {

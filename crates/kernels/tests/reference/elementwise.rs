@@ -120,7 +120,7 @@ const ADAM: Adam =
 fn updates_follow_their_formulas() {
     const LENGTHS: [usize; 6] = [0, 1, 17, 48, 527, 70_001];
     type Rule = fn(f64, f64, f64, f64) -> [f64; 3];
-    let rules: [(Update, Rule); 4] = [
+    let rules: [(Update, Rule); 5] = [
         (
             Update::Sgd { lr: 0.1, momentum: 0.9, nesterov: true, weight_decay: 0.01 },
             |w, g, m, v| {
@@ -145,6 +145,11 @@ fn updates_follow_their_formulas() {
                 [w - 0.1 * m, v, m]
             },
         ),
+        (Update::Adadelta { lr: 0.5, rate: 0.1, eps: 0.001, weight_decay: 0. }, |w, g, v, u| {
+            let v = 0.9 * v + 0.1 * g * g;
+            let step = (u + 0.001).sqrt() / (v + 0.001).sqrt() * g;
+            [w - 0.5 * step, v, 0.9 * u + 0.1 * step * step]
+        }),
     ];
     at_every_level(|| {
         for ((update, rule), len) in rules.into_iter().flat_map(|r| LENGTHS.map(|n| (r, n))) {
