@@ -122,6 +122,8 @@ fn random_tensors_follow_the_seed_and_their_distributions() -> Result<()> {
 #[test]
 fn constructors() -> Result<()> {
     assert_eq!(numbers(&Tensor::arange_step(1f64, 0., -0.25, CPU)?), [1., 0.75, 0.5, 0.25]);
+    assert_eq!(numbers(&Tensor::linspace(1f32, -1., 5, CPU)?), [1., 0.5, 0., -0.5, -1.]);
+    assert_eq!(numbers(&Tensor::linspace(3f64, 4., 1, CPU)?), [3.]);
     assert_eq!(Tensor::arange_step(0f32, 1., 0.1, CPU)?.dims(), [10]);
     assert_eq!(numbers(&Tensor::arange(254u8, 255, CPU)?), [254.]);
     assert_eq!(numbers(&Tensor::eye(2, DType::F32, CPU)?), [1., 0., 0., 1.]);

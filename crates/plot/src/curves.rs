@@ -1,12 +1,14 @@
 use crate::panel::{Mark, Panel, Style, colour, extent};
 use tealight_core::History;
 
-/// Losses, mistakes or anything else, against the steps 1, 2, 3 and so on.
+/// Losses, mistakes or anything else, against the steps 1, 2, 3 and so on, or against any x.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Curves {
     panel: Panel,
     count: usize,
+    /// Whether a curve is against steps, whose axis starts at 0.
+    has_steps: bool,
 }
 
 impl Curves {
@@ -16,14 +18,25 @@ impl Curves {
         Self {
             panel: Panel { title: title.into(), axes, regions: Vec::new(), marks: Vec::new() },
             count: 0,
+            has_steps: false,
         }
     }
 
     /// Adds a curve. It has a gap wherever a value is not finite in `f32`.
-    pub fn curve(mut self, name: &str, values: impl IntoIterator<Item: Into<f64>>) -> Self {
-        let points: Vec<_> = (1..).map(f64::from).zip(values.into_iter().map(Into::into)).collect();
+    pub fn curve(self, name: &str, values: impl IntoIterator<Item: Into<f64>>) -> Self {
+        Self { has_steps: true, ..self }.curve_through(name, (1u32..).zip(values))
+    }
+
+    /// Adds a curve through these pairs of x and y, in their order, with the same gaps.
+    pub fn curve_through(
+        mut self,
+        name: &str,
+        points: impl IntoIterator<Item = (impl Into<f64>, impl Into<f64>)>,
+    ) -> Self {
+        let points: Vec<(f64, f64)> =
+            points.into_iter().map(|(x, y)| (x.into(), y.into())).collect();
         let mut name = name.to_owned();
-        for stretch in points.split(|point| !(point.1 as f32).is_finite()) {
+        for stretch in points.split(|&(x, y)| !((x as f32).is_finite() && (y as f32).is_finite())) {
             let style = match stretch {
                 [_] => Style::Class(self.count),
                 _ => Style::Line(colour(self.count), 2),
@@ -52,11 +65,12 @@ impl From<&History> for Panel {
 }
 
 impl From<Curves> for Panel {
-    fn from(Curves { mut panel, .. }: Curves) -> Self {
+    fn from(Curves { mut panel, has_steps, .. }: Curves) -> Self {
         let points = || panel.marks.iter().flat_map(|mark| &mark.points);
-        let last = points().map(|point| point.0).fold(5., f64::max);
+        let first_steps = [0., 5.].into_iter().filter(|_| has_steps);
+        let (centre, reach) = extent(points().map(|point| point.0).chain(first_steps));
         let (middle, half) = extent(points().map(|point| point.1));
-        panel.axes[0].1 = 0.0..last;
+        panel.axes[0].1 = centre - reach..centre + reach;
         panel.axes[1].1 = middle - 1.1 * half..middle + 1.1 * half;
         panel
     }

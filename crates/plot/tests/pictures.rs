@@ -57,6 +57,14 @@ fn users_text_stays_text() -> Result<()> {
 }
 
 #[test]
+fn a_curve_through_points_has_an_axis_that_spans_them() -> Result<()> {
+    let points = [(-300., 1.), (f64::NAN, 1.), (-200., 2.), (-100., 3.)];
+    let labels = texts(&svg(Curves::new("t", "x", "y").curve_through("c", points))?);
+    assert!(labels.contains(&"-200".into()) && !labels.contains(&"0".into()), "{labels:?}");
+    Ok(())
+}
+
+#[test]
 fn flat_and_extreme_curves_draw_and_bad_points_are_refused() -> Result<()> {
     for values in [vec![], vec![0.], vec![5.; 3], vec![f32::MAX, f32::MIN], vec![1e-44, 0.]] {
         assert!(texts(&svg(Curves::new("t", "x", "y").curve("c", values))?).contains(&"t".into()));

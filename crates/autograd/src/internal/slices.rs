@@ -23,6 +23,8 @@ pub fn contiguous_f32(tensor: &Tensor) -> Result<Tensor> {
 pub fn numbers<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
     match tensor.elem_count() {
         0 => Ok(Vec::new()),
+        // See `Tensor::to_dtype`.
+        _ if tensor.dtype() == DType::F8E4M3 => numbers(&tensor.to_dtype(DType::F32)?),
         _ => tensor.data.to_device(&Device::Cpu)?.to_dtype(T::DTYPE)?.flatten_all()?.to_vec1(),
     }
 }

@@ -20,6 +20,8 @@ impl Tensor {
     pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
         match self.dtype() {
             from if from == dtype => Ok(self.unchanged()),
+            // Candle's direct conversion calls itself without end.
+            DType::F8E4M3 if dtype == DType::F64 => self.to_dtype(DType::F32)?.to_dtype(dtype),
             from => {
                 let convert = move |x: &Self| match x.elem_count() {
                     0 => Self::zeros(x.shape(), dtype, x.device()),

@@ -1,6 +1,6 @@
 //! New tensors, which are constants. The random ones are in `random.rs`.
 
-use crate::candle::{self, NdArray, WithDType, shape::ShapeWithOneHole};
+use crate::candle::{self, FloatDType, NdArray, WithDType, shape::ShapeWithOneHole};
 use crate::internal::{check, ensure};
 use crate::{DType, Device, Result, Shape, Tensor};
 
@@ -97,6 +97,22 @@ impl Tensor {
             last
         };
         Self::from_iter((0..count).map(value), device)
+    }
+
+    /// `count` evenly spaced numbers from `start` to `end`, with both.
+    pub fn linspace<D: FloatDType>(
+        start: D,
+        end: D,
+        count: usize,
+        device: &Device,
+    ) -> Result<Self> {
+        let (start, end, gaps) = (start.to_f64(), end.to_f64(), count.max(2) as f64 - 1.);
+        ensure!(
+            (end - start).is_finite(),
+            "linspace cannot go from {start} to {end}; give finite numbers"
+        );
+        let value = |share: f64| D::from_f64(start * (1. - share) + end * share);
+        Self::from_iter((0..check::countable(&[count])?).map(|at| value(at as f64 / gaps)), device)
     }
 
     /// The identity matrix.
