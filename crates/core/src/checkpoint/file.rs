@@ -1,9 +1,9 @@
 //! The container of every file that tealight saves: safetensors, with one entry of metadata.
 
 use super::atomic::write_atomically;
-use super::dtypes;
 use super::stamp::{KEY, Stamp};
-use crate::internal::{bail, ensure, error, printable};
+use super::{dtypes, pt};
+use crate::internal::{bail, ensure, error, list, printable};
 use crate::module::state;
 use crate::{Result, StateDict};
 use safetensors::SafeTensors;
@@ -21,6 +21,8 @@ pub struct Checkpoint {
     pub tensors: StateDict,
     /// Absent from a file that PyTorch wrote.
     stamp: Option<Stamp>,
+    /// The state dicts that a `.pt` file holds beside other things, by their keys.
+    nested: BTreeMap<String, StateDict>,
 }
 
 impl Checkpoint {
@@ -58,6 +60,10 @@ impl Checkpoint {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self> {
+        if pt::is_one(bytes) {
+            let pt::Contents { tensors, nested } = pt::read(bytes)?;
+            return Ok(Self { tensors, stamp: None, nested });
+        }
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let text = header.metadata().as_ref().and_then(|entries| entries.get(KEY));
         let stamp = text.map(|text| Stamp::parse(text)).transpose().map_err(damaged)?;
@@ -65,7 +71,7 @@ impl Checkpoint {
         stamp.iter().try_for_each(|stamp| stamp.verify(&file))?;
         let tensors =
             file.iter().map(|(name, view)| Ok((name.to_owned(), dtypes::from_view(name, &view)?)));
-        Ok(Self { tensors: tensors.collect::<Result<_>>()?, stamp })
+        Ok(Self { tensors: tensors.collect::<Result<_>>()?, stamp, nested: BTreeMap::new() })
     }
 
     /// The format version, which is one that we read. A file of plain tensors has none.
@@ -87,7 +93,12 @@ impl Checkpoint {
     /// The tensors of a file of weights, tealight's or anyone's.
     pub(crate) fn weights(&self) -> Result<&StateDict> {
         self.stamp.iter().try_for_each(|stamp| stamp.expect(state::KIND))?;
-        Ok(&self.tensors)
+        ensure!(
+            self.nested.len() < 2,
+            "it holds several state dicts ({}); save the one that you want by itself, or pick its keys from checkpoint::load_tensors",
+            list(self.nested.keys())
+        );
+        Ok(self.nested.values().next().unwrap_or(&self.tensors))
     }
 
     /// Takes out the tensors whose names start with `prefix`, and drops that from their names.
@@ -113,8 +124,8 @@ fn header_len(bytes: &[u8]) -> Result<()> {
         .map(|len| u64::from_le_bytes(*len))
         .ok_or_else(|| damaged("it is too short"))?;
     ensure!(
-        len <= MAX_HEADER,
-        "its header claims {len} bytes, past the limit of {MAX_HEADER}; if it is not a safetensors file (a .pt file, say), save it as one"
+        len <= MAX_HEADER || pt::is_one(bytes),
+        "its header claims {len} bytes, past the limit of {MAX_HEADER}; if it is neither a safetensors file nor from torch.save, save it as one of those"
     );
     Ok(())
 }

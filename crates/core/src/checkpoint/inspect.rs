@@ -1,20 +1,26 @@
-//! Describing a safetensors file.
+//! Describing a file of tensors.
 
-use super::file;
 use super::stamp::{KEY, Stamp};
+use super::{file, pt};
 use crate::Result;
 use crate::internal::{error, printable};
 use safetensors::SafeTensors;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Describes any safetensors file, to print: what kind it is, its metadata and its tensors,
+/// Describes any safetensors or `.pt` file, to print: what kind it is, its metadata and its tensors,
 /// and whether they match its checksum.
 pub fn inspect(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
     file::read(path)
-        .and_then(|bytes| describe(&bytes))
+        .and_then(|bytes| if pt::is_one(&bytes) { describe_pt(&bytes) } else { describe(&bytes) })
         .map_err(|cause| error!("cannot read {path:?}: {cause}"))
+}
+
+fn describe_pt(bytes: &[u8]) -> Result<String> {
+    let tensors = pt::read(bytes)?.tensors;
+    let rows = tensors.iter().map(|(name, it)| (&**name, format!("{:?}", it.dtype()), it.dims()));
+    Ok(with_table(vec!["PyTorch file".into()], rows.collect(), bytes.len()))
 }
 
 fn describe(bytes: &[u8]) -> Result<String> {
@@ -32,12 +38,18 @@ fn describe(bytes: &[u8]) -> Result<String> {
         }
     }
     let tensors: BTreeMap<_, _> = header.tensors().into_iter().collect();
-    let width = tensors.keys().map(String::len).max().unwrap_or(0).min(60);
+    let rows = tensors.iter().map(|(name, it)| (&**name, it.dtype.to_string(), &it.shape[..]));
+    Ok(with_table(lines, rows.collect(), bytes.len()))
+}
+
+/// `lines`, then each tensor's name, dtype and shape, then the totals.
+fn with_table(mut lines: Vec<String>, rows: Vec<(&str, String, &[usize])>, bytes: usize) -> String {
+    let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0).min(60);
     let mut numbers = 0;
-    for (name, info) in &tensors {
-        numbers += (info.data_offsets.1 - info.data_offsets.0) * 8 / info.dtype.bitsize();
-        lines.push(format!("{name:width$}  {:4}  {:?}", info.dtype.to_string(), info.shape));
+    for (name, dtype, shape) in &rows {
+        numbers += shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+        lines.push(format!("{name:width$}  {dtype:4}  {shape:?}"));
     }
-    lines.push(format!("{} tensors, {numbers} numbers, {} bytes", tensors.len(), bytes.len()));
-    Ok(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
+    lines.push(format!("{} tensors, {numbers} numbers, {bytes} bytes", rows.len()));
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
 }

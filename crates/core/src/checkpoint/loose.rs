@@ -25,8 +25,9 @@ pub fn save_tensors(
     Checkpoint::write(path.as_ref(), KIND, &by_name(tensors)?, &())
 }
 
-/// The tensors of any safetensors file, tealight's or PyTorch's, on the CPU.
+/// The tensors of any safetensors file, or of a `.pt` file from `torch.save`, on the CPU.
 ///
+/// In a `.pt` file, dictionaries and lists within others give dotted names, such as `model.0.weight`.
 /// Types that a tensor cannot have are widened: `bool` to `u8`, `i8` to `i16` and `u16` to `u32`.
 pub fn load_tensors(path: impl AsRef<Path>) -> Result<StateDict> {
     Checkpoint::open(path.as_ref(), |file| Ok(file.tensors))

@@ -1,4 +1,4 @@
-//! Files: resuming a run, loose tensors, and looking inside any safetensors file.
+//! Files: resuming a run, loose tensors, and looking inside any safetensors or `.pt` file.
 //!
 //! A module's weights are saved by [`Module::save`](crate::Module::save).
 
@@ -7,6 +7,7 @@ mod dtypes;
 pub(crate) mod file;
 mod inspect;
 mod loose;
+mod pt;
 mod resume;
 mod stamp;
 
