@@ -27,8 +27,8 @@
 pub use tealight_core::{
     Buffer, D, DType, Device, Epoch, Error, Forward, Gradients, History, Mode, Parameter, Result,
     Shape, Skipped, StateDict, Tensor, Training, Visitor, accuracy, autograd, candle, checkpoint,
-    data, fit, fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint,
-    randn, randperm, set_num_threads,
+    data, distributions, fit, fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict,
+    rand, randint, randn, randperm, set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;
@@ -67,4 +67,6 @@ mod manual {
     struct Tables;
     #[doc = include_str!("../docs/sequences.md")]
     struct Sequences;
+    #[doc = include_str!("../docs/optimizers.md")]
+    struct Optimizers;
 }

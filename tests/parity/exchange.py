@@ -38,6 +38,7 @@ if action == "write":
         nn.functional.cross_entropy(net(x), x[:, 0]).backward()
         opt.step()
     save_model(net, str(folder / "from_pytorch.safetensors"))
+    torch.save(net.state_dict(), folder / "from_pytorch.pt")
     save_file({"x": x, "y": net.eval()(x).detach()}, folder / "pytorch_outputs.safetensors")
 else:
     net.load_state_dict(load_file(folder / "from_tealight.safetensors"), strict=True)

@@ -46,11 +46,14 @@ fn weights_go_both_ways() -> Result<()> {
     let (folder, net) = (tempfile::tempdir()?, Net::new()?);
     let file = |name: &str| folder.path().join(format!("{name}.safetensors"));
     pytorch("write", folder.path());
-    net.load(file("from_pytorch"))?;
     net.eval();
     let theirs = checkpoint::load_tensors(file("pytorch_outputs"))?;
     let x = &theirs["x"];
-    assert_close("the outputs", &net.forward(x)?, &theirs["y"]);
+    for path in [file("from_pytorch"), folder.path().join("from_pytorch.pt")] {
+        net.copy_from(&Net::new()?)?;
+        net.load(path)?;
+        assert_close("the outputs", &net.forward(x)?, &theirs["y"]);
+    }
 
     net.train();
     let mut opt = optim::Sgd::new(net.parameters(), 0.1)?;

@@ -30,6 +30,9 @@ fn mean_losses() {
     function("mse_mean", |x| F::mse_loss(&x[0], &x[1]));
     function("l1_mean", |x| F::l1_loss(&x[0], &x[1]));
     function("huber_mean", |x| F::huber_loss(&x[0], &x[1]));
+    function("smooth_l1_mean", |x| F::smooth_l1_loss(&x[0], &x[1]));
+    function("bce_probs_mean", |x| F::binary_cross_entropy(&x[0], &x[1]));
+    function("kl_div_mean", |x| F::kl_div(&x[0], &x[1]));
     function("bce_mean", |x| F::binary_cross_entropy_with_logits(&x[0], &x[1]));
     function("nll_mean", |x| F::nll_loss(&x[0], &x[1]));
     function("cross_entropy_mean", |x| F::cross_entropy(&x[0], &x[1]));
@@ -54,6 +57,12 @@ fn losses_with_each_option_and_reduction() {
     loss("l1", |_| Loss::L1.with());
     loss("huber", |_| Loss::Huber.with());
     loss("huber_delta", |_| Loss::Huber.with().delta(0.5));
+    loss("smooth_l1", |_| Loss::SmoothL1.with());
+    loss("smooth_l1_beta", |_| Loss::SmoothL1.with().beta(0.5));
+    loss("smooth_l1_sharp", |_| Loss::SmoothL1.with().beta(0.));
+    loss("kl_div", |_| Loss::KlDiv.with());
+    loss("kl_log", |_| Loss::KlDiv.with().log_target(true));
+    loss("bce_probs", |_| Loss::Bce.with());
     loss("bce", |_| Loss::BceWithLogits.with());
     loss("bce_pos_weight", |d| {
         Loss::BceWithLogits.with().pos_weight(tensor(&[3., 0.5], d).unwrap())
@@ -64,6 +73,19 @@ fn losses_with_each_option_and_reduction() {
     loss("cross_entropy_weighted", |d| cross_entropy().weight(weight(d)));
     loss("cross_entropy_smoothed", |_| cross_entropy().label_smoothing(0.1));
     loss("cross_entropy_both", |d| cross_entropy().weight(weight(d)).label_smoothing(0.1));
+}
+
+#[test]
+fn probabilities_of_0_and_1_and_the_mean_of_a_batch() {
+    for (case, loss) in [("bce_sure", Loss::Bce), ("kl_zeros", Loss::KlDiv)] {
+        function(case, |x| {
+            let target = Tensor::new(&[0f32, 1., 1., 0., 1., 0.], &DEVICE)?;
+            loss.with().reduction(Reduction::None).forward(&x[0], &target.to_dtype(x[0].dtype())?)
+        });
+    }
+    let by_row = Loss::KlDiv.with().reduction(Reduction::BatchMean);
+    function("kl_div_batchmean", |x| by_row.forward(&x[0], &x[1]));
+    function("kl_log_batchmean", |x| by_row.clone().log_target(true).forward(&x[0], &x[1]));
 }
 
 #[test]

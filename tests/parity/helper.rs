@@ -77,3 +77,10 @@ fn compare(
     }
     Ok(())
 }
+
+/// The error's text has each of the phrases.
+#[track_caller]
+pub fn fails<T>(result: Result<T>, phrases: &[&str]) {
+    let message = result.err().expect("this should fail").to_string();
+    assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{phrases:?}: {message}");
+}

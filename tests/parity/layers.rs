@@ -1,4 +1,4 @@
-use crate::helper::{layer, numbers, recorded};
+use crate::helper::{assert_within, fails, layer, numbers, recorded};
 use tealight::{mlp::Mlp, nn::init, prelude::*};
 
 fn evaluating<M: Module>(module: M) -> M {
@@ -55,5 +55,21 @@ fn initial_weights_have_pytorchs_distributions() -> Result<()> {
     init::xavier_uniform(&w, 2.).map(|()| distributed("xavier_uniform", &w))?;
     init::xavier_normal(&w, 2.).map(|()| distributed("xavier_normal", &w))?;
     init::kaiming_uniform(&w, 0.5).map(|()| distributed("kaiming_uniform", &w))?;
+    init::orthogonal(&w, 2.).map(|()| distributed("orthogonal", &w))?;
     init::kaiming_normal(&w, 0.).map(|()| distributed("kaiming_normal", &w))
+}
+
+#[test]
+fn orthogonal_weights_are_orthogonal() -> Result<()> {
+    tealight::manual_seed(0);
+    for dims in [&[1, 1][..], &[7, 3], &[3, 2, 2, 5], &[150, 150]] {
+        let weight = Parameter::new(tealight::randn(dims)?)?;
+        init::orthogonal(&weight, 3.)?;
+        let w = weight.flatten_from(1)?;
+        let products = if w.dim(0)? < w.dim(1)? { w.matmul(&w.t()?) } else { w.t()?.matmul(&w) }?;
+        let expected = (Tensor::eye(products.dim(0)?, DType::F32, &Device::Cpu)? * 9.)?;
+        assert_within("the products", &products, &expected, 0., 1e-5);
+    }
+    fails(init::orthogonal(&Parameter::new(tealight::randn(3)?)?, 1.), &["[3]", "not a matrix"]);
+    Ok(())
 }

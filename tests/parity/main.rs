@@ -3,8 +3,11 @@
 //! `TEALIGHT_TEST_DEVICE=cuda` or `metal`, with that feature, runs them on a GPU.
 
 mod device;
+mod distributions;
 mod exchange;
 mod functions;
 mod helper;
 mod layers;
+mod lbfgs;
+mod pt_files;
 mod training;

@@ -87,10 +87,45 @@ def on_targets():
             "l1": F.l1_loss,
             "huber": F.huber_loss,
             "huber_delta": partial(F.huber_loss, delta=0.5),
+            "smooth_l1": F.smooth_l1_loss,
+            "smooth_l1_beta": partial(F.smooth_l1_loss, beta=0.5),
+            "smooth_l1_sharp": partial(F.smooth_l1_loss, beta=0),
             "bce": bce,
             "bce_pos_weight": partial(bce, pos_weight=tensor([3, 0.5])),
         }.items():
             function(f"{case}_{how}", partial(call, reduction=how), z, y)
+
+
+def on_probabilities():
+    p, y, log_q = torch.rand(3, 4), randn(3, 4).softmax(1), randn(3, 4).log_softmax(1)
+    for how in ["mean", "sum", "none", "batchmean"]:
+        function(f"kl_div_{how}", partial(F.kl_div, reduction=how), log_q, y)
+        function(f"kl_log_{how}", partial(F.kl_div, reduction=how, log_target=True), log_q, y.log())
+        if how != "batchmean":
+            function(f"bce_probs_{how}", partial(F.binary_cross_entropy, reduction=how), p, y)
+    # PyTorch's gradient for a target is not finite at these, so the target is a constant.
+    sure, target = tensor([0, 1, 0, 1, 1e-20, 0.5]), tensor([0, 1, 1, 0, 1, 0.0])
+    function("bce_sure", lambda p: F.binary_cross_entropy(p, target, reduction="none"), sure)
+    function("kl_zeros", lambda q: F.kl_div(q, target, reduction="none"), -torch.rand(6))
+
+
+def distributions():
+    normal = torch.distributions.Normal
+    loc, scale, value = randn(3, 1), torch.rand(4) + 0.1, randn(2, 3, 4)
+    function("normal_log_prob", lambda m, s, x: normal(m, s).log_prob(x), loc, scale, value)
+    function("normal_entropy", lambda s: normal(torch.zeros(3, 1), s).entropy(), scale)
+    kl, other = torch.distributions.kl_divergence, [randn(4), torch.rand(1) + 0.5]
+    function("normal_kl", lambda *x: kl(normal(*x[:2]), normal(*x[2:])), loc, scale, *other)
+    logits, classes = randn(3, 4) * 3, tensor([[0, 3, 1], [2, 2, 3]])
+    logits[0, 1], logits[1, 0] = -torch.inf, -1e4
+    for how, scores in {"logits": logits, "probs": torch.rand(3, 4) + 0.1}.items():
+
+        def choice(x, how=how):
+            return torch.distributions.Categorical(**{how: x})
+
+        function(f"{how}_log_prob", lambda x, k, c=choice: c(x).log_prob(k), scores, classes)
+        # PyTorch's gradient of the entropy is NaN beside minus infinity.
+        function(f"{how}_entropy", lambda x, c=choice: c(x).entropy(), scores.clamp(-1e4))
 
 
 def layers():
@@ -121,6 +156,7 @@ def initialisers():
         "xavier_uniform": nn.init.xavier_uniform_(empty(), 2),
         "xavier_normal": nn.init.xavier_normal_(empty(), 2),
         "kaiming_uniform": nn.init.kaiming_uniform_(empty(), 0.5),
+        "orthogonal": nn.init.orthogonal_(empty(), 2),
         "kaiming_normal": nn.init.kaiming_normal_(empty(), 0),
     }.items():
         record(f"init_{case}", quantiles=values.quantile(tensor([0.01, 0.25, 0.5, 0.75, 0.99])))
@@ -162,6 +198,10 @@ def training():
     run("adamw_decay", partial(optim.AdamW, lr=0.01, weight_decay=0.5))
     run("rms_prop", rms_prop)
     run("rms_prop_settings", partial(rms_prop, alpha=0.9, eps=1e-3, momentum=0.5, weight_decay=0.1))
+    run("amsgrad", partial(adam, betas=(0.9, 0.9), amsgrad=True))
+    run("amsgrad_w", partial(optim.AdamW, lr=0.01, betas=(0.9, 0.9), amsgrad=True))
+    run("adadelta", optim.Adadelta)
+    run("adadelta_settings", partial(optim.Adadelta, lr=0.5, rho=0.8, eps=1e-3, weight_decay=0.1))
     run("adagrad", partial(optim.Adagrad, lr=0.05))
     run(
         "groups",
@@ -177,6 +217,32 @@ def training():
     run("one_cycle_sgd", sgd, partial(schedules.OneCycleLR, max_lr=0.1, total_steps=STEPS))
     run("one_cycle_adam", adam, partial(schedules.OneCycleLR, max_lr=0.02, total_steps=STEPS))
     run("on_plateau", sgd, partial(schedules.ReduceLROnPlateau, factor=0.7, patience=12))
+
+
+def lbfgs():
+    """Each step's loss and number of evaluations, and the last weights, in f64."""
+    net = nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1)).double()
+    x, y = randn(24, 3).double(), randn(24, 1).double()
+    start = {name: value.clone() for name, value in net.state_dict().items()}
+    record("lbfgs", x=x, y=y, **prefixed("before", start))
+
+    def run(case, **settings):
+        def loss():
+            opt.zero_grad()
+            value = F.mse_loss(net(x), y) + 0.01 * sum(p.square().sum() for p in net.parameters())
+            value.backward()
+            return value.detach()
+
+        net.load_state_dict(start)
+        opt = optim.LBFGS(net.parameters(), **settings)
+        seen = [[opt.step(loss).item(), opt.state[net[0].weight]["func_evals"]] for _ in range(20)]
+        record(case, steps=tensor(seen, dtype=torch.float64), **prefixed("after", net.state_dict()))
+
+    wolfe = partial(run, line_search_fn="strong_wolfe")
+    run("lbfgs_plain", lr=0.3, max_iter=3)
+    wolfe("lbfgs_wolfe")
+    wolfe("lbfgs_long", lr=30, max_iter=3, max_eval=9, history_size=3)
+    wolfe("lbfgs_short", lr=0.001, max_iter=4, tolerance_grad=0.02, tolerance_change=1e-5)
 
 
 def rates():
@@ -239,7 +305,7 @@ def perceptrons():
 
 
 groups = [activations, on_classes, on_targets, layers, initialisers, training, rates, perceptrons]
-for group in groups:
+for group in [*groups, on_probabilities, distributions, lbfgs]:
     torch.manual_seed(0)
     group()
 path = sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("fixtures.safetensors")

@@ -2,7 +2,7 @@
 
 use crate::helper::{DEVICE, assert_close, assert_within, dtypes, group, recorded};
 use tealight::Gradients;
-use tealight::optim::{Adam, AdamW, Optim, RmsProp, Rule, Scheduler, Sgd, Step};
+use tealight::optim::{Adadelta, Adam, AdamW, Optim, RmsProp, Rule, Scheduler, Sgd, Step};
 use tealight::perceptron::{Averaged, Perceptron, Training};
 use tealight::{mlp::Mlp, prelude::*};
 
@@ -92,6 +92,14 @@ fn adaptive_optimizers() -> Result<()> {
     steady("rms_prop_settings", |p| {
         Ok(RmsProp::new(p, 0.003)?.alpha(0.9).eps(1e-3).momentum(0.5).weight_decay(0.1))
     })
+}
+
+#[test]
+fn amsgrad_and_adadelta() -> Result<()> {
+    steady("amsgrad", |p| Ok(Adam::new(p, 0.01)?.betas(0.9, 0.9).amsgrad(true)))?;
+    steady("amsgrad_w", |p| Ok(AdamW::new(p, 0.01)?.betas(0.9, 0.9).amsgrad(true)))?;
+    steady("adadelta", |p| Adadelta::new(p, 1.))?;
+    steady("adadelta_settings", |p| Ok(Adadelta::new(p, 0.5)?.rho(0.8).eps(1e-3).weight_decay(0.1)))
 }
 
 #[test]

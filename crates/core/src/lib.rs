@@ -7,6 +7,7 @@ extern crate self as tealight_core;
 
 pub mod checkpoint;
 pub mod data;
+pub mod distributions;
 mod fit;
 #[doc(hidden)]
 pub mod internal;

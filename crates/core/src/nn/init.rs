@@ -9,7 +9,7 @@
 //! ```
 
 use crate::internal::{bail, check};
-use crate::{Device, Parameter, Result, Tensor, rand, randn};
+use crate::{DType, Device, Parameter, Result, Tensor, rand, randn};
 
 /// Every element becomes `value`.
 pub fn constant(parameter: &Parameter, value: f64) -> Result<()> {
@@ -48,6 +48,37 @@ pub fn kaiming_uniform(weight: &Parameter, slope: f64) -> Result<()> {
 /// Normal, with the standard deviation of [`kaiming_uniform`].
 pub fn kaiming_normal(weight: &Parameter, slope: f64) -> Result<()> {
     normal(weight, 0., kaiming_std(weight, slope)?)
+}
+
+/// A random matrix whose rows, or columns if they are fewer, are orthogonal and of length `gain`. The
+/// dimensions after the first count as one. PyTorch's default gain is 1.
+pub fn orthogonal(weight: &Parameter, gain: f64) -> Result<()> {
+    let &[rows, _, ..] = weight.dims() else {
+        bail!("a tensor of shape {:?} is not a matrix; use uniform or normal", weight.dims())
+    };
+    check::non_negative("the size of the gain", gain.abs())?;
+    if weight.elem_count() == 0 {
+        return Ok(());
+    }
+    let columns = weight.elem_count() / rows;
+    let dtype = if weight.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+    let wide = randn((rows.min(columns), rows.max(columns)))?.to_dtype(dtype)?;
+    // The second round removes the rounding errors of the first.
+    let wide = gram_schmidt(&gram_schmidt(&wide)?)?;
+    let matrix = if rows <= columns { wide } else { wide.t()? };
+    overwrite(weight, (matrix * gain)?.reshape(weight.dims())?)
+}
+
+/// Each row without its parts along the rows above, at length 1. Halving makes that matrix products.
+fn gram_schmidt(rows: &Tensor) -> Result<Tensor> {
+    let (count, half) = (rows.dim(0)?, rows.dim(0)? / 2);
+    if count == 1 {
+        return rows.broadcast_div(&rows.norm()?);
+    }
+    let (top, rest) =
+        (gram_schmidt(&rows.narrow(0, 0, half)?)?, rows.narrow(0, half, count - half)?);
+    let rest = (&rest - rest.matmul(&top.t()?)?.matmul(&top))?;
+    Tensor::cat(&[top, gram_schmidt(&rest)?], 0)
 }
 
 fn xavier_std(weight: &Parameter, gain: f64) -> Result<f64> {
