@@ -152,8 +152,9 @@ fn main() -> anyhow::Result<()> {
             bar.inc(1);
         }
         let accuracy = accuracy(&net.predict(&validation.0)?, &validation.1)?;
+        let time = bar.elapsed();
         bar.suspend(|| {
-            println!("epoch {epoch}: validation accuracy {accuracy:.4} after {:.0?}", bar.elapsed())
+            println!("epoch {epoch}: validation accuracy {accuracy:.4} after {time:.0?}")
         });
     }
     bar.finish_and_clear();
