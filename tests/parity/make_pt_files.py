@@ -30,6 +30,7 @@ state = net.state_dict()
 expect("state_dict", state)
 save("state_dict", state)
 notes = {"epoch": 3, "loss": torch.tensor(0.5), "best": np.float64(0.5), "args": Namespace(lr=0.1)}
+notes["random"] = np.random.default_rng(0).bit_generator.state
 save("checkpoint", {"model": state, "optimizer": opt.state_dict(), **notes})
 small = nn.Linear(1, 1)
 twice = small.state_dict()
@@ -57,6 +58,8 @@ save("lone_tensor", cube[0, 0])
 
 save("whole_model", small)
 save("model_in_dict", {"epoch": 3, "net": small})
+save("model_in_model", {**twice, "average": twice})
+save("meta", {"weight": torch.empty(1, device="meta")})
 save("sparse", {"weight": torch.eye(2).to_sparse()})
 save("complex", {"weight": torch.ones(1, dtype=torch.complex64)})
 save("legacy", twice, _use_new_zipfile_serialization=False)

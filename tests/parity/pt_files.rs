@@ -60,6 +60,8 @@ fn what_cannot_load_is_named() -> Result<()> {
     );
     fails(load("model_in_dict"), &["\"net\" is a whole pickled model"]);
     fails(load("two_models"), &["several state dicts", "\"average\", \"generator\""]);
+    fails(load("model_in_model"), &["several state dicts", "\"average\", \"the outermost\""]);
+    fails(load("meta"), &["\"weight\" is", "meta"]);
     fails(load("sparse"), &["\"weight\" is a sparse", "to_dense"]);
     fails(load("complex"), &["\"weight\" is ComplexFloat"]);
     fails(load("legacy"), &["before 1.6"]);
@@ -108,7 +110,6 @@ fn no_pickle_causes_a_panic_or_fills_the_memory() -> Result<()> {
     assert!(refused > 5 * pickle.len());
 
     fails(with_pickle(b"ctorch._utils\n_rebuild_tensor_v2\n)R."), &["tensor has no layout"]);
-    fails(with_pickle(b"\x8a\x09123456789."), &["more than 64 bits"]);
     fails(with_pickle(b"X\xff\xff\xff\xff."), &["runs past the end"]);
     fails(with_pickle(&[&b"N"[..], &[0x85; 100_000], b"."].concat()), &["200 deep"]);
     // Each round pairs the object with a copy of itself.

@@ -38,13 +38,17 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
     let mut tensors = StateDict::new();
     collect(&root, "", &mut archive, &mut tensors)?;
 
-    let mut nested = BTreeMap::new();
+    let mut nested = BTreeMap::<_, StateDict>::new();
     for (key, _) in entries(&root).into_iter().filter(|(_, value)| is_state_dict(value)) {
         let prefix = format!("{key}.");
         let within = tensors
             .range(prefix.clone()..)
             .map_while(|(name, it)| Some((name.strip_prefix(&prefix)?.to_owned(), it.clone())));
         nested.insert(key, within.collect());
+    }
+    // A state dict can have a second one, such as its moving average, among its own entries.
+    if nested.values().any(|within| within.keys().all(|name| tensors.contains_key(name))) {
+        nested.insert("the outermost".into(), tensors.clone());
     }
     Ok(Contents { tensors, nested })
 }
@@ -61,7 +65,7 @@ fn collect(object: &Object, path: &str, archive: &mut Archive, into: &mut StateD
             let path = if path.is_empty() { key } else { format!("{path}.{key}") };
             collect(value, &path, archive, into)?;
         }
-    } else if path.is_empty() || holds_storage(object) {
+    } else if path.is_empty() || holds_tensor(object) {
         let place = if path.is_empty() { "it".into() } else { format!("{path:?}") };
         let Some((module, class)) = class_of(object) else {
             bail!("{place} is not a tensor or a dictionary of them; save the model's state_dict()")
@@ -69,7 +73,7 @@ fn collect(object: &Object, path: &str, archive: &mut Archive, into: &mut StateD
         let kind = printable(&format!("{module}.{class}"));
         ensure!(
             module != "torch._utils",
-            "{place} is a sparse, quantized or other special tensor ({kind}); save its to_dense() or dequantize()"
+            "{place} is a sparse, quantized, meta or other special tensor ({kind}); save a plain one, as to_dense() or dequantize() gives"
         );
         bail!(
             "{place} is a whole pickled model or other object ({kind}), which only Python can rebuild; use torch.save(model.state_dict(), path)"
@@ -132,8 +136,10 @@ fn class_of(object: &Object) -> Option<(&str, &str)> {
     }
 }
 
-fn holds_storage(object: &Object) -> bool {
-    matches!(object, Object::PersistentLoad(_)) || unpickle::parts(object).any(holds_storage)
+fn holds_tensor(object: &Object) -> bool {
+    matches!(object, Object::PersistentLoad(_))
+        || class_of(object).is_some_and(|(module, _)| module == "torch._utils")
+        || unpickle::parts(object).any(holds_tensor)
 }
 
 fn damaged(cause: impl std::fmt::Display) -> crate::Error {

@@ -21,8 +21,8 @@ pub(super) fn tree(mut pickle: &[u8]) -> Result<Object> {
     // For each place on the stack, the instruction that last put its object in the memo.
     let mut memoised = BTreeMap::new();
     loop {
-        let (before, code) = (pickle, checked_code(pickle)?);
-        if stack.read(&mut pickle).map_err(damaged)? {
+        let (before, code) = (pickle, run(&mut stack, &mut pickle)?);
+        if code == OpCode::Stop {
             return stack.finalize().map_err(damaged);
         }
         let (Some(top), place) = (stack.stack().last(), stack.stack().len()) else { continue };
@@ -40,21 +40,26 @@ pub(super) fn tree(mut pickle: &[u8]) -> Result<Object> {
     }
 }
 
-fn checked_code(pickle: &[u8]) -> Result<OpCode> {
+/// Runs the next instruction, and returns which it was.
+fn run(stack: &mut Stack, pickle: &mut &[u8]) -> Result<OpCode> {
     let (&byte, operand) = pickle.split_first().ok_or_else(|| damaged("its pickle has no end"))?;
     let code = OpCode::try_from(byte)
         .map_err(|_| damaged(format!("its pickle has the unknown instruction {byte}")))?;
     match (&code, operand) {
-        (OpCode::Long1, [9..=u8::MAX, ..]) => bail!(
-            "it holds an integer of more than 64 bits; save the model's state_dict() by itself"
-        ),
+        // An integer past 64 bits, such as NumPy's random state, is no part of a tensor.
+        (OpCode::Long1, &[len @ 9..=u8::MAX, ref digits @ ..]) => {
+            *pickle = digits.get(len.into()..).unwrap_or_default();
+            stack.read(&mut &[OpCode::None as u8][..])
+        }
         (OpCode::BinUnicode, &[a, b, c, d, ref text @ ..])
             if u32::from_le_bytes([a, b, c, d]) as usize > text.len() =>
         {
-            Err(damaged("a text runs past the end of its pickle"))
+            return Err(damaged("a text runs past the end of its pickle"));
         }
-        _ => Ok(code),
+        _ => stack.read(pickle),
     }
+    .map_err(damaged)?;
+    Ok(code)
 }
 
 fn weigh(object: &Object, depth: usize, work: &mut usize) -> Result<()> {
