@@ -56,6 +56,20 @@ fn classes_are_drawn_as_often_as_their_weights_say() -> Result<()> {
 }
 
 #[test]
+fn a_class_that_is_ruled_out_adds_nothing_to_a_loss_or_a_gradient() -> Result<()> {
+    let slopes = |logits: &[f32], target: &[f32]| -> Result<Tensor> {
+        let logits = row(logits).with_grad()?;
+        let choice = Categorical::from_logits(&logits)?;
+        let divergence = nn::Loss::KlDiv.with().reduction(nn::Reduction::Sum);
+        let loss = (choice.entropy()? + divergence.forward(choice.logits(), &row(target))?)?;
+        Tensor::cat(&[&loss.unsqueeze(0)?, loss.backward()?.get(&logits).unwrap()], 0)
+    };
+    let without = slopes(&[1., 2.], &[0.5, 0.5])?.pad_with_zeros(0, 0, 1)?;
+    assert_close("with it", &slopes(&[1., 2., f32::NEG_INFINITY], &[0.5, 0.5, 0.])?, &without);
+    Ok(())
+}
+
+#[test]
 fn impossible_numbers_are_named() -> Result<()> {
     let (good, bad) = (row(&[0.5, 0.5]), row(&[0.5, -0.25]));
     fails(Normal::new(&good, &bad), &["standard deviation is -0.25 at position 1"]);
