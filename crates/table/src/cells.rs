@@ -2,6 +2,7 @@
 
 use crate::cell::text::single_spaced;
 use crate::cell::{self, Convention, Form, Scale, Written, excerpt, unit};
+use crate::infer;
 use crate::read::Notation;
 use crate::values::{Categories, Quantities};
 use indexmap::{IndexMap, IndexSet};
@@ -12,6 +13,8 @@ use tealight_core::internal::{ensure, error};
 const VARIED: usize = 11;
 /// With more endings than this, numbers are the start of codes or addresses.
 const MOST_UNITS: usize = 6;
+/// The words that end the names of columns whose plain numbers may be dates.
+const MOMENTS: &str = "date datum fecha datetime time timestamp ts epoch at";
 
 /// Each different text is kept, and later typed, once.
 #[derive(Debug)]
@@ -69,7 +72,15 @@ impl Cells {
 
     /// The scale that the cells are on, a few stray words aside, or none if they are text.
     pub fn scale(&self) -> Option<Scale> {
-        if self.texts().all(cell::is_compact_date) && self.texts().count() > 2 {
+        let words = infer::name_words(&self.name);
+        let is_named = words.last().is_some_and(|last| unit::is_among(last, MOMENTS));
+        // Five digits under `time` are more likely a count of seconds than a spreadsheet's date.
+        let is_counted = |text: &str| {
+            cell::counted_date(text).is_some()
+                && (text.len() > 8 || words.last().is_some_and(|last| last != "time"))
+        };
+        let is_date = |text: &str| cell::is_compact_date(text) || (is_named && is_counted(text));
+        if self.texts().all(is_date) && self.texts().count() > 2 {
             return Some(Scale::Date);
         }
         let timely = |scale: &Scale| self.are_mostly(|text| scale.fits(text));
@@ -78,6 +89,9 @@ impl Cells {
             false => [Scale::Date, Scale::Clock].into_iter().find(timely),
         }
         .or_else(|| self.are_measures().then_some(Scale::Number))
+        .or_else(|| {
+            Some(Scale::Duration).filter(|scale| self.texts().count() >= VARIED && timely(scale))
+        })
     }
 
     fn are_mostly(&self, fits: impl Fn(&str) -> bool) -> bool {
@@ -144,8 +158,10 @@ impl Cells {
         // Spreadsheets leave the currency off many amounts, so one sign is enough.
         let is_money = |unit: &Option<String>| unit.as_deref().is_some_and(unit::is_currency);
         let units = self.units().into_iter().rev();
-        form.unit =
-            units.max_by_key(|(unit, count)| (is_money(unit), *count)).and_then(|(unit, _)| unit);
+        let rank = |(unit, count): &(Option<String>, usize)| {
+            (is_money(unit), unit.is_some() && *count > 2, *count)
+        };
+        form.unit = units.max_by_key(rank).and_then(|(unit, _)| unit);
         if convention.is_none() {
             let (ambiguous, clear): (Vec<_>, Vec<_>) =
                 self.texts().filter_map(Written::of).partition(|n| n.ambiguous_point().is_some());

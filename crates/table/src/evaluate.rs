@@ -103,8 +103,7 @@ impl Model {
         while let Some((row, prediction)) = stream.next_row() {
             if totals::is_labelled(&row.cells) {
                 if !labelled && tally.rows > 1 && stream.is_at_end() {
-                    total_row =
-                        Some(format!("left out line {}: it sums up the other rows", row.line));
+                    total_row = Some(totals::notice(row.line));
                     break;
                 }
                 labelled = true;

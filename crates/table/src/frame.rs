@@ -68,7 +68,7 @@ impl Frame {
         }
         for row in totals::find(&columns, &labelled) {
             wanted.iter().for_each(|&at| columns[at].remove(row));
-            notices.push(format!("left out line {}: it sums up the other rows", lines.remove(row)));
+            notices.push(totals::notice(lines.remove(row)));
         }
         let with_signs =
             |cells: &Cells| cells.scale().map(|scale| (scale, scale.signs(cells.texts())));

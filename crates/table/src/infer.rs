@@ -110,7 +110,9 @@ pub(crate) fn are_codes(cells: &Cells) -> bool {
     let words = name_words(&cells.name);
     let is_named = words.last().is_some_and(|last| is_among(last, IDS) || is_among(last, CODES))
         || words.first().is_some_and(|first| is_among(first, IDS));
-    let is_padded = |text: &str| text.len() > 1 && text.starts_with('0');
+    // `0730` under `time` is an amount all the same.
+    let is_period = words.iter().any(|word| is_among(word, PERIODS));
+    let is_padded = |text: &str| text.len() > 1 && text.starts_with('0') && !is_period;
     // A spreadsheet or pandas may have added `.0`.
     let is_digits =
         |text: &str| text.trim_end_matches(".0").bytes().all(|byte| byte.is_ascii_digit());

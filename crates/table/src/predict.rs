@@ -118,7 +118,7 @@ pub(crate) enum Oddity {
 pub(crate) struct Reading<'a> {
     pub position: usize,
     encoder: &'a Encoder,
-    form: Option<Form>,
+    pub form: Option<Form>,
 }
 
 impl<'a> Reading<'a> {

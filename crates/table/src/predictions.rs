@@ -4,7 +4,7 @@ use crate::cell::{excerpt, is_number};
 use crate::encoder::Value;
 use crate::predict::{Oddity, Reading};
 use crate::read::{Row, Rows};
-use crate::{Model, Prediction};
+use crate::{Model, Prediction, totals};
 use std::collections::VecDeque;
 use std::io::Write;
 use tealight_core::internal::{error, list, printable};
@@ -87,6 +87,10 @@ impl<'a> Predictions<'a> {
             let Some(mut row) = self.rows.next() else { break };
             match row.fault.take().map_or_else(|| self.values(&row), Err) {
                 Ok(own) => values.push(own),
+                Err(_) if !row.is_fatal && self.is_total(&row) => {
+                    self.rows.notices.push(totals::notice(row.line));
+                    break;
+                }
                 Err(fault) => {
                     row.is_fatal |= !self.skips_bad_rows;
                     self.failed = row.is_fatal;
@@ -110,6 +114,13 @@ impl<'a> Predictions<'a> {
             };
             self.ready.push_back((row, prediction));
         }
+    }
+
+    /// Whether the last row has a word for a total in place of a quantity.
+    fn is_total(&mut self, row: &Row) -> bool {
+        let mut quantities = self.readings.iter().filter(|reading| reading.form.is_some());
+        quantities.any(|reading| row.cells.get(reading.position).is_some_and(totals::is_label))
+            && self.rows.is_at_end()
     }
 
     fn values(&mut self, row: &Row) -> Result<Vec<Value>> {

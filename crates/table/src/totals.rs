@@ -13,17 +13,19 @@ const MOST: usize = 3;
 
 /// Whether a row's first text is a word for a total.
 pub(crate) fn is_labelled(cells: &StringRecord) -> bool {
-    let first = cells.iter().find(|cell| cell.starts_with(char::is_alphabetic));
-    first.filter(|text| text.len() < 24).is_some_and(|text| {
+    cells.iter().find(|cell| cell.starts_with(char::is_alphabetic)).is_some_and(is_label)
+}
+
+pub(crate) fn is_label(text: &str) -> bool {
+    text.len() < 24 && {
         let folded = fold(text.trim_end_matches(':'));
-        is_among(
-            folded
-                .trim_start_matches("grand ")
-                .trim_end_matches(" général")
-                .trim_end_matches(" general"),
-            LABELS,
-        )
-    })
+        let word = folded.trim_start_matches("grand ").trim_end_matches(" général");
+        is_among(word.trim_end_matches(" general"), LABELS)
+    }
+}
+
+pub(crate) fn notice(line: u64) -> String {
+    format!("left out line {line}: it sums up the other rows")
 }
 
 /// The rows of totals, from the last to the first. `labelled` tells which rows say that they are one.

@@ -1,10 +1,18 @@
 //! Times of day, and durations that are written like them.
 
 use super::text::narrow;
+use super::unit::is_among;
 
 pub(super) const DAY: f64 = 86_400.;
-const MORNING: [&str; 5] = ["am", "a.m.", "午前", "上午", "오전"];
-const AFTERNOON: [&str; 5] = ["pm", "p.m.", "午後", "下午", "오후"];
+const MORNING: [&str; 6] = ["am", "a.m.", "a. m.", "午前", "上午", "오전"];
+const AFTERNOON: [&str; 6] = ["pm", "p.m.", "p. m.", "午後", "下午", "오후"];
+
+const SPANS: [(f64, &str); 4] = [
+    (DAY, "d day days"),
+    (3600., "h hr hrs hour hours std"),
+    (60., "m min mins minute minutes"),
+    (1., "s sec secs second seconds"),
+];
 
 /// Days, with `12:30` as hours and minutes, and as minutes and seconds.
 pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
@@ -16,7 +24,7 @@ pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
 
 /// The same in seconds, for text in lower case.
 pub(super) fn seconds(text: &str) -> [Option<f64>; 2] {
-    let without = |marks: [&str; 5]| {
+    let without = |marks: [&str; 6]| {
         marks.iter().find_map(|mark| text.strip_suffix(mark).or(text.strip_prefix(mark)))
     };
     let (text, half) = match (without(MORNING), without(AFTERNOON)) {
@@ -24,7 +32,7 @@ pub(super) fn seconds(text: &str) -> [Option<f64>; 2] {
         (_, Some(rest)) => (rest, Some(12.)),
         _ => (text, None),
     };
-    let text = text.trim_end_matches("uhr").trim_end_matches(['h', '分', '秒']).trim();
+    let text = text.trim_end_matches("uhr").trim_end_matches(['z', 'h', '分', '秒']).trim();
     // With one point and nothing else, `18.30` is a number.
     let dotted = !text.contains(':') && (half.is_some() || text.matches('.').count() == 2);
     let parts: Vec<_> = text.split(|c| ":h時时分".contains(c) || (dotted && c == '.')).collect();
@@ -52,4 +60,23 @@ pub(super) fn seconds(text: &str) -> [Option<f64>; 2] {
         (&[minutes, seconds], _) => [Some(hours * 3600. + minutes * 60. + seconds); 2],
         _ => [None, None],
     }
+}
+
+/// The days in `2h 5m`, `PT45M`, `1 hour, 30 minutes` or `3 days 12:00:00`.
+pub(super) fn duration(text: &str) -> Option<f64> {
+    let text = narrow(text).to_lowercase();
+    let mut rest = text.strip_prefix("pt").unwrap_or(&text);
+    let mut total = None;
+    while !rest.is_empty() {
+        let (count, more) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        if more.starts_with(':') {
+            return Some((total? + seconds(rest)[0]?) / DAY);
+        }
+        let (span, more) =
+            more.split_at(more.find(|c: char| c.is_ascii_digit()).unwrap_or(more.len()));
+        let (length, _) =
+            SPANS.iter().find(|(_, names)| is_among(span.trim_matches([' ', ',']), names))?;
+        (total, rest) = (Some(total.unwrap_or(0.) + count.parse::<f64>().ok()? * length), more);
+    }
+    total.map(|seconds| seconds / DAY)
 }

@@ -29,21 +29,29 @@ const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday
     vrijdag zaterdag zondag";
 /// Words within a date that say nothing.
 const FILLERS: &str =
-    "st nd rd th er º of de del at um a г года r 年 月 日 火 水 木 金 土 년 월 일";
+    "st nd rd th er º of de del at um a kl klo г года r 年 月 日 火 水 木 金 土 년 월 일";
 
 /// Days since 1970, with the day before the month and with the month before the day.
 pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
     let text = narrow(text);
-    if !(6..=80).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+    if let Some(days) = counted(&text) {
+        return [Some(days); 2];
+    } else if !(6..=80).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return [None, None];
     }
     if let Ok(moment) = text.parse::<Timestamp>() {
         return [Some(moment.as_second() as f64 / DAY); 2];
     }
-    let text = text.to_lowercase();
+    let text = in_order(&text);
     let (text, offset) = without_zone(&text);
     let timed = text.match_indices([' ', 't', ',', ':', '_']).find_map(|(at, _)| {
-        let seconds = clock::seconds(&text[at + 1..])[0].filter(|seconds| *seconds <= DAY)?;
+        // After a date, `18.30` is a time.
+        let time = text[at + 1..].replacen(
+            '.',
+            ":",
+            usize::from(!text.contains(':') && text.len() - at <= 6),
+        );
+        let seconds = clock::seconds(&time)[0].filter(|seconds| *seconds <= DAY)?;
         Some((dates(&text[..at])?, seconds.floor()))
     });
     let Some((dates, seconds)) = timed.or_else(|| Some((dates(text)?, 0.))) else {
@@ -55,9 +63,48 @@ pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
     })
 }
 
+/// The day that a spreadsheet's serial number stands for, or a Unix time in seconds or milliseconds.
+pub(crate) fn counted(text: &str) -> Option<f64> {
+    let (digits, number) =
+        (text.bytes().take_while(u8::is_ascii_digit).count(), text.parse::<f64>().ok()?);
+    let days = match digits {
+        5 => number - 25_569.,
+        9 | 10 => number / DAY,
+        12 | 13 => number / DAY / 1e3,
+        _ => return None,
+    };
+    // From 1980 to 2050.
+    (3_652.0..29_220.).contains(&days).then_some(days)
+}
+
+/// `text` in lower case, with the whole date first and then any time, written with colons.
+fn in_order(text: &str) -> String {
+    let text = text.to_lowercase();
+    if let Some((day, time)) = text.split_at_checked(8).filter(|(day, _)| compact(day).is_some()) {
+        let time = time.trim_start_matches(['t', '_', '-', ' ']);
+        if time.len() == 6 && time.bytes().all(|byte| byte.is_ascii_digit()) {
+            return format!("{day} {}:{}:{}", &time[..2], &time[2..4], &time[4..]);
+        }
+    }
+    let mut words: Vec<_> = text.split(' ').collect();
+    let is_year = |word: &str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    match words.iter().position(|word| clock::seconds(word.trim_end_matches(','))[0].is_some()) {
+        Some(0) if words[0].contains(':') => {
+            let time = 1 + usize::from(words.get(1).is_some_and(|word| is_among(word, "am pm")));
+            words.rotate_left(time)
+        }
+        // C's `Wed Mar 13 12:00:00 2024`.
+        Some(time @ 1..) if words.last().is_some_and(|last| is_year(last)) => {
+            words[time..].rotate_right(1)
+        }
+        _ => {}
+    }
+    words.join(" ").trim_end_matches(',').into()
+}
+
 /// How many days the clocks where a date was written are ahead of its value.
 pub(crate) fn zone_offset(text: &str) -> f64 {
-    without_zone(&narrow(text).to_lowercase()).1 / DAY
+    without_zone(&in_order(&narrow(text))).1 / DAY
 }
 
 /// A date and time without the zone that ends it, and the zone's offset in seconds.
@@ -82,9 +129,10 @@ fn without_zone(text: &str) -> (&str, f64) {
     (named.map_or(text, |(rest, _)| rest), number.unwrap_or(0.))
 }
 
-/// Whether `text` is a date such as `20240309`.
+/// Whether `text` is a date such as `20240309` or `20240309183000`.
 pub(crate) fn is_compact(text: &str) -> bool {
-    compact(text).is_some()
+    let is_digits = matches!(text.len(), 8 | 14) && text.bytes().all(|byte| byte.is_ascii_digit());
+    is_digits && readings(text)[0].is_some()
 }
 
 fn compact(text: &str) -> Option<Date> {
@@ -96,7 +144,7 @@ fn compact(text: &str) -> Option<Date> {
 fn dates(text: &str) -> Option<[Option<Date>; 2]> {
     let text: String = text.nfd().filter(|&c| !is_combining_mark(c)).nfc().collect();
     let mut parts = Vec::new();
-    for mut rest in text.split([' ', '\u{a0}', '-', '/', '.', ',', '(', ')']) {
+    for mut rest in text.split([' ', '-', '/', '.', ',', '(', ')']) {
         while let Some(first) = rest.chars().next() {
             let end = rest.find(|c: char| c.is_ascii_digit() != first.is_ascii_digit());
             let (part, more) = rest.split_at(end.unwrap_or(rest.len()));
@@ -129,6 +177,8 @@ fn dates(text: &str) -> Option<[Option<Date>; 2]> {
         }
         // A month alone stands for its first day.
         [year, month] | [month, year] if is_year(year) && is_month(month) => date(year, month, "1"),
+        // Excel's `Mar-24`.
+        [month, year] if is_word(month) && text.contains('-') => date(year, month, "1"),
         [year, month, day] if is_year(year) => date(year, month, day),
         [day, month, year] | [month, day, year] if is_word(month) => date(year, month, day),
         [first, second, year] => {

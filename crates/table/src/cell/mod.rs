@@ -6,7 +6,7 @@ mod number;
 pub(crate) mod text;
 pub(crate) mod unit;
 
-pub(crate) use date::{is_compact as is_compact_date, zone_offset};
+pub(crate) use date::{counted as counted_date, is_compact as is_compact_date, zone_offset};
 pub(crate) use number::{Written, is_number};
 pub(crate) use text::{category, excerpt, fold, is_gap, is_missing};
 
@@ -46,6 +46,8 @@ pub(crate) enum Scale {
     Date,
     /// A time of day or a duration, read as days. `12:30` is hours and minutes, or minutes and seconds.
     Clock,
+    /// A length of time in words, read as days.
+    Duration,
 }
 
 /// Which convention a file follows, if that is known: `true` for the second.
@@ -58,6 +60,7 @@ impl Scale {
             Self::Number => Written::of(text).map_or([None; 2], |written| written.readings),
             Self::Date => date::readings(text),
             Self::Clock => clock::readings(text),
+            Self::Duration => [clock::duration(text); 2],
         }
     }
 
@@ -92,7 +95,7 @@ impl std::iter::Sum for Signs {
 
 impl std::fmt::Display for Scale {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(["number", "date", "time"][*self as usize])
+        f.pad(["number", "date", "time", "duration"][*self as usize])
     }
 }
 

@@ -3,7 +3,7 @@
 use super::text::narrow;
 use super::{Convention, unit};
 
-const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
+const GROUP_MARKS: [char; 3] = [' ', '\'', '’'];
 
 /// A number, and what was written around it.
 #[derive(Debug, Default)]
@@ -26,6 +26,7 @@ impl Written {
             return Some(Self { readings: [Some(text.parse().ok()?); 2], ..Self::default() });
         }
         let text = narrow(text);
+        let text = respelled(&text).map_or(text, Into::into);
         let (before, digits, after) = split(&text)?;
         let bound = before.trim_start_matches(['<', '>', '≤', '≥', '=', '~', '≈']);
         let (bound, before) = before.split_at(before.len() - bound.len());
@@ -80,6 +81,24 @@ impl Written {
             false => is_thousands.then_some(false),
         }
     }
+}
+
+/// A trade's own way to write a number, in the usual way.
+fn respelled(text: &str) -> Option<String> {
+    if let Some(rest) = text.strip_suffix('-').map(str::trim_end) {
+        // Ledgers put the minus last, and accountants write `$ -` for nothing.
+        let is_amount = rest.ends_with(|c: char| c.is_ascii_digit()) && !rest.contains('-');
+        return match unit::is_currency(rest) && !rest.contains(char::is_alphanumeric) {
+            true => Some(format!("{rest}0")),
+            false => is_amount.then(|| format!("-{rest}")),
+        };
+    } else if let Some((value, tolerance)) = text.split_once('±') {
+        return split(tolerance).map(|(_, _, unit)| value.trim_end().to_owned() + unit);
+    }
+    let (feet, inches) = text.split_once(['\'', '′']).or_else(|| text.split_once(" ft"))?;
+    let inches = ["\"", "″", "''", "in"].iter().find_map(|mark| inches.strip_suffix(mark))?;
+    let (feet, inches) = (feet.parse::<u8>().ok()?, inches.trim().parse::<u8>().ok()?);
+    (inches < 12).then(|| format!("{} in", 12 * u32::from(feet) + u32::from(inches)))
 }
 
 /// What comes before the number, its digits with their marks and exponent, and what follows.

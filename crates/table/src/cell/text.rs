@@ -57,14 +57,14 @@ pub(crate) fn category_with_width(text: &str) -> Option<String> {
     (!text.is_ascii()).then(|| single_spaced(text).to_lowercase().nfc().collect())
 }
 
-/// `text` with ASCII for full-width characters and for other scripts' digits.
+/// `text` with ASCII for full-width characters, for other spaces and for other scripts' digits.
 ///
 /// Unicode's own folding would make `10²` into `102`.
 pub(super) fn narrow(text: &str) -> Cow<'_, str> {
     const ZEROS: [u32; 5] = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50];
     let ascii = |c: char| match (c, u32::from(c)) {
         ('\u{ff01}'..='\u{ff5e}', code) => char::from((code - 0xfee0) as u8),
-        ('\u{3000}', _) => ' ',
+        ('\u{3000}' | '\u{a0}' | '\u{2009}' | '\u{202f}', _) => ' ',
         ('\u{66b}', _) => '.',
         ('\u{66c}', _) => ',',
         ('￥', _) => '¥',

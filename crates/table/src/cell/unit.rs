@@ -49,8 +49,14 @@ pub(super) fn between(before: &str, after: &str) -> Option<Option<String>> {
     })
 }
 
-/// `kg`, `°c`, `m2`, `l/100km` or `sq ft`, but not the rest of `1h30` or of `3 mar 2024`.
+/// `kg`, `°c`, `m2`, `l/100km`, `sq ft` or a rating's `/10`, but not the rest of `1h30` or of `3 mar 2024`.
 fn is_unit(text: &str) -> bool {
+    if ["/", "/ ", "out of "]
+        .iter()
+        .any(|of| text.strip_prefix(of).is_some_and(|top| is_among(top, "5 10 100")))
+    {
+        return true;
+    }
     let starts = |c: char| c.is_alphabetic() || "°‰\"'′″".contains(c) || SYMBOLS.contains(c);
     let name = text.split('/').next().unwrap_or(text).trim_end_matches(['2', '3']);
     text.trim_start_matches(['/', ' ']).starts_with(starts)

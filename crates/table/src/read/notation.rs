@@ -24,7 +24,7 @@ impl Notation {
         match scale {
             Scale::Number => self.decimal.map(|decimal| decimal == Decimal::Comma),
             Scale::Date => self.date_order.map(|order| order == DateOrder::MonthFirst),
-            Scale::Clock => None,
+            Scale::Clock | Scale::Duration => None,
         }
     }
 

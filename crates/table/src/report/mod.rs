@@ -94,7 +94,7 @@ fn contents(values: &Values, encoder: &Encoder) -> String {
                     value.to_string()
                 }
                 (Scale::Number, _) => format!("{value:e}"),
-                (Scale::Clock, second) => {
+                (Scale::Clock | Scale::Duration, second) => {
                     format!("{}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60)
                 }
                 (Scale::Date, second) => jiff::Timestamp::from_second(second)

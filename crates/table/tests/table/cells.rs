@@ -30,18 +30,22 @@ fn numbers() {
     for text in plain.into_iter().chain(money).chain(["１２３４．５", "١٢٣٤٫٥"]) {
         assert_reads(&[text], &[1234.5]);
     }
-    for text in ["-7.5", "−7,5", "(7.5)", "-€7.50", "$-7.50", "($7.50)"] {
+    for text in ["-7.5", "−7,5", "(7.5)", "-€7.50", "$-7.50", "($7.50)", "7.50-", "-7.5 ± 0.2"]
+    {
         assert_reads(&[text], &[-7.5]);
     }
     assert_reads(&["$95,423", "$64,503", "$980"], &[95_423., 64_503., 980.]);
+    assert_reads(&["$ 3.00", "$ -"], &[3., 0.]);
+    assert_reads(&["5'11\"\"", "6 ft 2 in"], &[71., 74.]);
     assert_reads(&["₹12,34,567"], &[1_234_567.]);
 }
 
 #[test]
 fn a_unit_is_no_part_of_a_number() -> Result<()> {
-    for form in
-        ["# kg", "#kg", "R$ #", "# EUR", "#°C", "# m²", "# km/h", "# sq ft", "#円", "# Jahre"]
-    {
+    for form in [
+        "# kg", "#kg", "R$ #", "# EUR", "#°C", "# m²", "# km/h", "# sq ft", "#円", "# Jahre",
+        "#/100",
+    ] {
         let cell = |i: usize| form.replace('#', &(i * 37 % 101).to_string());
         let text = rows("x,y", 30, |i| format!("{},{}", cell(i), i % 2));
         let frame = Frame::read(csv(&text))?;
@@ -101,17 +105,36 @@ fn dates() {
     for text in iso.into_iter().chain(["3/13/2024 12:00 PM", "13.03.2024, 12:00 Uhr"]) {
         assert_reads(&[text], &[19_795.5]);
     }
+    let logs = ["Wed Mar 13 12:00:00 2024", "Wed Mar 13 13:00:00 +0100 2024", "20240313T120000"];
+    let others = ["12:00 13/03/2024", "13.3.2024 klo 12.00", "13/03/2024 12:00 p. m.", "45364.5"];
+    for text in logs.into_iter().chain(others).chain(["1710331200", "20240313120000"]) {
+        assert_reads(&[text, "1970-01-02", "1970-01-03"], &[19_795.5, 1., 2.]);
+    }
     assert_reads(&["20240313", "20240314", "20240315"], &[19_795., 19_796., 19_797.]);
-    assert_reads(&["2024-03", "Mar 2024", "2024-Q2"], &[19_783., 19_783., 19_814.]);
+    assert_reads(
+        &["2024-03", "Mar 2024", "Mar-24", "2024-Q2"],
+        &[19_783., 19_783., 19_783., 19_814.],
+    );
 }
 
 #[test]
 fn times_of_day() {
-    for text in ["18:00", "18:00:00", "18.00.00", "6:00 PM", "6pm", "18h00", "１８：００"] {
+    for text in
+        ["18:00", "18:00:00", "18.00.00", "6:00 PM", "6pm", "18h00", "18:00:00Z", "１８：００"]
+    {
         assert_reads(&[text], &[0.75]);
     }
     assert_reads(&["12:00 AM", "12:00 p.m."], &[0., 0.5]);
     assert_reads(&["12:00", "36:00"], &[720. / 86_400., 2_160. / 86_400.]);
+}
+
+#[test]
+fn durations() -> Result<()> {
+    let spelled = ["1h 30m", "PT1H30M", "1 hour, 30 minutes", "90 min", "0 days 01:30:00"];
+    let cells: Vec<_> =
+        spelled.map(String::from).into_iter().chain((1..20).map(|i| format!("2h {i}m"))).collect();
+    assert_eq!(values(&cells, ',', |csv| csv)?[..5], [1.5 / 24.; 5]);
+    Ok(())
 }
 
 #[test]

@@ -68,6 +68,15 @@ fn a_year_is_kept_and_an_id_is_not() -> Result<()> {
 }
 
 #[test]
+fn counts_of_seconds_or_days_are_dates_under_a_name_for_one() -> Result<()> {
+    assert_eq!(taken_for("created_at", |i| (1_710_331_200 + i * 9_999).to_string())?, "date");
+    assert_eq!(taken_for("Order Date", |i| (45_364 + i % 9).to_string())?, "date");
+    assert_eq!(taken_for("lap time", |i| (45_364 + i % 9).to_string())?, "number");
+    assert_eq!(taken_for("dep_time", |i| format!("{:02}{i:02}", i % 23))?, "number");
+    Ok(())
+}
+
+#[test]
 fn codes_are_categories() -> Result<()> {
     assert_eq!(taken_for("area", |i| format!("{:05}", i % 12 * 7_919))?, "12 categories");
     assert_eq!(taken_for("ZIP", |i| (10_001 + i % 12 * 7_919).to_string())?, "12 categories");

@@ -37,11 +37,13 @@ fn predictions_come_before_the_input_ends() -> Result<()> {
 }
 
 #[test]
-fn empty_rows_and_far_values_are_counted() -> Result<()> {
+fn empty_rows_far_values_and_a_total_are_told() -> Result<()> {
     let model = sorter()?;
-    let mut predictions = model.predict(csv("kilos,region\n110,north\n,\n\n500,north\n\n"))?;
+    let mut predictions =
+        model.predict(csv("kilos,region\n110,north\n,\n\n500,north\nTotal,\n"))?;
     assert_eq!(predictions.by_ref().count(), 2);
     let warnings = predictions.warnings();
+    assert!(noticed(&warnings, "left out line 6: it sums up"), "{warnings:?}");
     assert!(
         noticed(&warnings, "1 value(s) far outside") && noticed(&warnings, "2 empty row(s)"),
         "{warnings:?}"
