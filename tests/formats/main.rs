@@ -116,7 +116,7 @@ const ROWS: [[(&str, &str); 3]; 2] = [
     [("size", ""), ("day", "2024-03-27"), ("colour", "mauve")],
 ];
 
-/// The expected outputs, here and below, are NumPy's, following `docs/formats.md`.
+/// The expected outputs, here and below, are NumPy's, following `docs/table-models.md`.
 #[test]
 fn table_classifier_v1() -> Result<()> {
     let model = Model::load(saved("v1/table_classifier"))?;
@@ -132,5 +132,31 @@ fn table_regressor_v1() -> Result<()> {
     let model = Model::load(saved("v1/table_regressor"))?;
     let prices = ROWS.map(|row| model.predict_row(row).unwrap().number().unwrap() as f32);
     assert_close(&prices, &[21.80191, 21.41561]);
+    Ok(())
+}
+
+/// The same with a unit, a time, free text, and the mark for a missing cell that training was given.
+const ROWS_V2: [[(&str, &str); 4]; 2] = [
+    [("size", "61.5 kg"), ("day", "2024-03-09 18:30"), ("colour", "Red"), ("note", "A new lamp")],
+    [("size", "-1"), ("day", "2024-03-27"), ("colour", "mauve"), ("note", "")],
+];
+
+/// Its members are networks with thresholds, and linear models.
+#[test]
+fn table_classifier_v2() -> Result<()> {
+    let model = Model::load(saved("v2/table_classifier"))?;
+    assert_eq!(model.validation().map(|validation| validation.rows), Some(200));
+    for (row, expected) in ROWS_V2.into_iter().zip([[0.538267, 0.461733], [0.167161, 0.832839]]) {
+        assert_close(model.predict_row(row)?.probabilities(), &expected);
+    }
+    Ok(())
+}
+
+/// Its members learned the target's logarithm.
+#[test]
+fn table_regressor_v2() -> Result<()> {
+    let model = Model::load(saved("v2/table_regressor"))?;
+    let prices = ROWS_V2.map(|row| model.predict_row(row).unwrap().number().unwrap() as f32);
+    assert_close(&prices, &[27.42313, 8.226123]);
     Ok(())
 }

@@ -48,8 +48,7 @@ impl Mlp {
     }
 
     /// A second handle to the same weights and mode.
-    #[doc(hidden)]
-    pub fn tied(&self) -> Self {
+    pub(crate) fn tied(&self) -> Self {
         let (layers, widths) = (self.layers.iter().map(tied).collect(), self.widths.clone());
         Self { layers, widths, activation: self.activation, dropout: self.dropout.clone() }
     }

@@ -1,8 +1,8 @@
 //! Which columns a model leans on, and whether one alone gives the target away.
 
+use crate::blend::Blend;
 use crate::dataset::Dataset;
 use crate::folds::Folds;
-use crate::search::Family;
 use crate::target::Outputs;
 use tealight_core::Result;
 use tealight_core::internal::{permutation, with_rng};
@@ -51,7 +51,7 @@ pub(crate) fn strengths(data: &Dataset, folds: &Folds) -> Vec<f64> {
 pub(crate) fn importances(
     data: &Dataset,
     folds: &Folds,
-    blend: &[(f32, &Family)],
+    blend: &Blend,
     strengths: &[f64],
 ) -> Result<Vec<(usize, f64)>> {
     let mut columns: Vec<_> = (0..strengths.len()).collect();

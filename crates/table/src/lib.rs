@@ -14,6 +14,7 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
+mod blend;
 mod cell;
 mod cells;
 mod columns;

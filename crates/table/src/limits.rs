@@ -1,4 +1,4 @@
-//! The sizes past which a table is refused. `docs/tables.md` lists them for users.
+//! The sizes past which a table is refused. `docs/table-models.md` lists them for users.
 
 pub const COLUMNS: usize = 10_000;
 /// The different values in a categorical column.

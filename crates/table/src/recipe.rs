@@ -13,7 +13,7 @@ use tealight_perceptron::{Averaged, Multiclass};
 
 const HIDDEN: [usize; 2] = [128, 128];
 const DROPOUT: f64 = 0.35;
-const LR: f64 = 3e-3;
+const LR: f64 = 8e-3;
 const WEIGHT_DECAY: f64 = 0.01;
 /// About the most rows that a network sees before it cools, so that time grows no faster than the table.
 const ROWS_SEEN: usize = 300_000;
@@ -40,9 +40,19 @@ pub(crate) enum Kind {
         penalty: f64,
     },
     Perceptron,
+    /// The classes' shares, whatever the row.
+    Constant,
+}
+
+impl Kind {
+    /// Whether it starts from weights of zero, and has no epochs to choose between.
+    pub fn is_straight(self) -> bool {
+        matches!(self, Self::Linear { .. } | Self::Constant)
+    }
 }
 
 pub(crate) struct Fitted {
+    pub setting: Setting,
     pub plan: Plan,
     pub weights: Weights,
     /// For the held-out rows, in the model's terms.
@@ -78,11 +88,12 @@ pub(crate) fn fit(
     let rates = match setting.kind {
         Kind::Network { .. } => trainee.network(&mut stopping, rates, report)?,
         Kind::Perceptron => trainee.perceptron(&mut stopping, rates.map(<[f64]>::len), report)?,
-        Kind::Linear { penalty } => {
-            trainee.linear(penalty)?;
-            stopping.note(&trainee.net, 0.).map(|_| Vec::new())?
-        }
+        Kind::Linear { penalty } => trainee.linear(penalty).map(|()| Vec::new())?,
+        Kind::Constant => Vec::new(),
     };
+    if setting.kind.is_straight() {
+        stopping.note(&trainee.net, 0.)?;
+    }
     let Trainee { mut plan, net, x, .. } = trainee;
     // Dropout would shift the saved keys.
     let plain = Mlp::new(&plan.widths(&data.encoders, &data.outputs), Activation::Relu)?;
@@ -100,7 +111,7 @@ pub(crate) fn fit(
     }
     let Stopping { outputs: mut answers, history, .. } = stopping;
     plan.finish(&mut answers, &data.outputs, data.probabilities);
-    Ok(Fitted { plan, weights, answers, history, rates })
+    Ok(Fitted { setting, plan, weights, answers, history, rates })
 }
 
 /// `epochs` rates that fall from `top` towards zero along a cosine.
@@ -114,7 +125,7 @@ impl<'a> Trainee<'a> {
         let mut plan = Plan {
             weight: 1.,
             hidden: if let Kind::Network { .. } = kind { HIDDEN.to_vec() } else { Vec::new() },
-            straight: matches!(kind, Kind::Linear { .. }),
+            straight: kind.is_straight(),
             thresholds: vec![Vec::new(); data.encoders.len()],
             logarithm: setting.logarithm.then(|| data.logarithm(rows)),
         };

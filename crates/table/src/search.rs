@@ -12,11 +12,18 @@ const MOST_RACE_FOLDS: usize = 4;
 /// The linear model's first penalty, and the step to the next in either direction.
 const PENALTY: f64 = 3.;
 const PENALTY_STEP: f64 = 5.;
+/// A setting has to take this share off the loss to win, or to be worth mixing in.
+const MARGIN: f64 = 1e-3;
 
-/// A setting, and what it made of the first folds.
+/// Models of one kind: one for each fold.
 pub(crate) struct Family {
-    pub setting: Setting,
     pub fitted: Vec<Fitted>,
+}
+
+/// What a setting made of the first folds.
+struct Trial {
+    setting: Setting,
+    fitted: Vec<Fitted>,
     loss: f64,
 }
 
@@ -43,15 +50,13 @@ impl<'a> Search<'a> {
     /// Walks to heavier or lighter penalties for as long as that pays.
     pub fn linear(&mut self) -> Result<Family> {
         let linear = |penalty, logarithm| Setting { kind: Kind::Linear { penalty }, logarithm };
-        let mut best = self.trial(linear(PENALTY, false))?;
-        if self.data.is_skewed() {
-            self.challenge(&mut best, linear(PENALTY, true))?;
-        }
-        let logarithm = best.setting.logarithm;
+        let mut trials = vec![self.trial(linear(PENALTY, false))?];
+        let logarithm =
+            self.data.is_skewed() && self.challenge(&mut trials, linear(PENALTY, true))?;
         for step in [1. / PENALTY_STEP, PENALTY_STEP] {
             let mut steps = 0;
             while steps < 5
-                && self.challenge(&mut best, linear(PENALTY * step.powi(steps + 1), logarithm))?
+                && self.challenge(&mut trials, linear(PENALTY * step.powi(steps + 1), logarithm))?
             {
                 steps += 1;
             }
@@ -59,10 +64,14 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        self.complete(best)
+        trials.truncate(1);
+        self.complete(trials)
     }
 
     /// Starts from what suits a noisy table, and changes one thing at a time.
+    ///
+    /// Networks of different settings err differently, so the folds are shared out among the best
+    /// setting and those that improve it when they are averaged with it.
     pub fn networks(&mut self, logarithm: bool) -> Result<Family> {
         let changes = 2 + usize::from(self.data.is_skewed());
         self.planned += changes * self.race;
@@ -71,61 +80,72 @@ impl<'a> Search<'a> {
             logarithm,
         };
         let mut choices = [true, true, logarithm];
-        let mut best = self.trial(setting(choices))?;
+        let mut trials = vec![self.trial(setting(choices))?];
+        let has_thresholds =
+            trials[0].fitted.iter().any(|one| !one.plan.thresholds.concat().is_empty());
         for change in 0..changes {
             let mut other = choices;
             other[change] ^= true;
-            let has_thresholds = || {
-                best.fitted
-                    .iter()
-                    .any(|one| one.plan.thresholds.iter().any(|cuts| !cuts.is_empty()))
-            };
-            if change == 1 && !has_thresholds() {
+            if change == 1 && !has_thresholds {
                 self.planned -= self.race;
-            } else if self.challenge(&mut best, setting(other))? {
+            } else if self.challenge(&mut trials, setting(other))? {
                 choices = other;
             }
         }
-        self.complete(best)
+        let best = trials.remove(0);
+        trials.retain(|other| self.loss([&best.fitted, &other.fitted]) < best.loss * (1. - MARGIN));
+        trials.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        trials.insert(0, best);
+        self.complete(trials)
     }
 
-    pub fn perceptrons(&mut self) -> Result<Family> {
-        let setting = Setting { kind: Kind::Perceptron, logarithm: false };
-        self.complete(Family { setting, fitted: Vec::new(), loss: 0. })
+    /// One for each fold, of a kind that has no settings to choose.
+    pub fn plain(&mut self, kind: Kind) -> Result<Family> {
+        let setting = Setting { kind, logarithm: false };
+        self.complete(vec![Trial { setting, fitted: Vec::new(), loss: 0. }])
     }
 
-    /// Replaces the `best` if this setting does better, and tells whether it did so clearly.
-    fn challenge(&mut self, best: &mut Family, setting: Setting) -> Result<bool> {
+    /// Adds a trial of this setting, as the first if it is the best, and tells whether it is.
+    fn challenge(&mut self, trials: &mut Vec<Trial>, setting: Setting) -> Result<bool> {
         let other = self.trial(setting)?;
-        let is_better = other.loss < best.loss * (1. - 1e-3);
-        if is_better {
-            *best = other;
-        }
-        Ok(is_better)
+        let is_best = other.loss < trials[0].loss * (1. - MARGIN);
+        trials.insert(usize::from(!is_best), other);
+        Ok(is_best)
     }
 
-    fn trial(&mut self, setting: Setting) -> Result<Family> {
+    fn trial(&mut self, setting: Setting) -> Result<Trial> {
         let folds = &self.folds[..self.race];
         let fitted =
             folds.iter().map(|fold| self.fit(setting, fold)).collect::<Result<Vec<_>>>()?;
-        let losses = fitted
-            .iter()
-            .zip(folds)
-            .map(|(one, fold)| self.data.total_loss(&one.answers, &fold.held));
-        let loss: f64 = losses.sum();
-        Ok(Family { setting, loss, fitted })
+        let loss = self.loss([&fitted, &fitted]);
+        Ok(Trial { setting, loss, fitted })
     }
 
-    fn complete(&mut self, mut family: Family) -> Result<Family> {
-        for fold in &self.folds[family.fitted.len()..] {
-            family.fitted.push(self.fit(family.setting, fold)?);
+    /// The loss of the mean of two trials' answers.
+    fn loss(&self, [first, second]: [&[Fitted]; 2]) -> f64 {
+        let loss = |((first, second), fold): ((&Fitted, &Fitted), &Fold)| {
+            let means = first.answers.iter().zip(&second.answers).map(|(a, b)| (a + b) / 2.);
+            self.data.total_loss(&means.collect::<Vec<_>>(), &fold.held)
+        };
+        first.iter().zip(second).zip(self.folds).map(loss).sum()
+    }
+
+    /// Gives the folds to the settings in turn.
+    fn complete(&mut self, trials: Vec<Trial>) -> Result<Family> {
+        let mut trials: Vec<_> =
+            trials.into_iter().map(|trial| (trial.setting, trial.fitted.into_iter())).collect();
+        let (count, mut fitted) = (trials.len(), Vec::new());
+        for (index, fold) in self.folds.iter().enumerate() {
+            let (setting, done) = &mut trials[index % count];
+            let done = done.nth(index.min(count - 1));
+            fitted.push(done.map_or_else(|| self.fit(*setting, fold), Ok)?);
         }
-        Ok(family)
+        Ok(Family { fitted })
     }
 
     fn fit(&mut self, setting: Setting, fold: &Fold) -> Result<Fitted> {
         // A linear model is over too soon to be worth reporting.
-        self.started += usize::from(!matches!(setting.kind, Kind::Linear { .. }));
+        self.started += usize::from(!setting.kind.is_straight());
         let (network, networks) = (self.started, self.planned);
         recipe::fit(self.data, setting, fold, None, &mut |epoch, validation_loss| {
             (self.on_epoch)(Progress { network, networks, epoch, validation_loss })
@@ -138,7 +158,7 @@ impl Family {
     pub fn refit(&mut self, data: &Dataset) -> Result<()> {
         let all = Fold { training: data.rows.clone(), ..Fold::default() };
         for one in &mut self.fitted {
-            let again = recipe::fit(data, self.setting, &all, Some(&one.rates), &mut |_, _| {})?;
+            let again = recipe::fit(data, one.setting, &all, Some(&one.rates), &mut |_, _| {})?;
             (one.plan, one.weights) = (again.plan, again.weights);
         }
         Ok(())
@@ -147,18 +167,25 @@ impl Family {
     /// What it is, in words.
     pub fn describe(&self) -> String {
         let count = self.fitted.len();
-        let what = match self.setting.kind {
-            Kind::Network { dropout, thresholds } => {
-                let extras =
-                    ["", " with thresholds", " with dropout", " with dropout and thresholds"];
-                format!(
-                    "{count} networks{}",
-                    extras[2 * usize::from(dropout) + usize::from(thresholds)]
-                )
-            }
+        let what = match self.fitted[0].setting.kind {
+            Kind::Network { .. } => format!("{count} networks"),
             Kind::Linear { .. } => format!("{count} linear models"),
             Kind::Perceptron => format!("{count} averaged perceptrons"),
+            Kind::Constant => "the classes' shares".into(),
         };
-        what + if self.setting.logarithm { " on the target's logarithm" } else { "" }
+        let having = |has: fn(&Fitted) -> bool| self.fitted.iter().filter(|one| has(one)).count();
+        let traits = [
+            (
+                "with dropout",
+                having(|one| matches!(one.setting.kind, Kind::Network { dropout: true, .. })),
+            ),
+            ("with thresholds", having(|one| !one.plan.thresholds.concat().is_empty())),
+            ("on the target's logarithm", having(|one| one.setting.logarithm)),
+        ];
+        let told = |&(name, some): &(&str, usize)| {
+            if some == count { name.into() } else { format!("{some} {name}") }
+        };
+        let traits: Vec<String> = traits.iter().filter(|own| own.1 > 0).map(told).collect();
+        if traits.is_empty() { what } else { format!("{what} ({})", traits.join(", ")) }
     }
 }

@@ -1,5 +1,6 @@
 //! From a table to a model: deal the folds, choose the settings, blend, and score.
 
+use crate::blend::{self, pool};
 use crate::cell::excerpt;
 use crate::dataset::Dataset;
 use crate::design::Design;
@@ -7,8 +8,9 @@ use crate::encoder::KEPT_CATEGORIES;
 use crate::folds::Folds;
 use crate::importance::{importances, strengths};
 use crate::pool::Pool;
+use crate::recipe::Kind;
 use crate::report::Evidence;
-use crate::search::{Family, Search};
+use crate::search::Search;
 use crate::stopping::History;
 use crate::table::Split;
 use crate::validation::{Measure, Validation};
@@ -63,9 +65,6 @@ pub struct Trained {
     histories: Vec<History>,
 }
 
-/// Families, each with its share in the mean.
-type Blend<'a> = [(f32, &'a Family)];
-
 impl Table {
     /// Trains a model. The folds and the weights follow `manual_seed`.
     pub fn train(&self, learner: Learner, mut on_epoch: impl FnMut(Progress)) -> Result<Trained> {
@@ -80,24 +79,29 @@ impl Table {
         let mut search = Search::new(&data, &folds.folds, &mut on_epoch);
         let linear = is_mlp.then(|| search.linear()).transpose()?;
         let main = match &linear {
-            Some(linear) => search.networks(linear.setting.logarithm)?,
-            None => search.perceptrons()?,
+            Some(linear) => search.networks(linear.fitted[0].setting.logarithm)?,
+            None => search.plain(Kind::Perceptron)?,
         };
-        let mut families: Vec<_> = [main].into_iter().chain(linear).collect();
-        let shares = shares(&data, &folds, &families);
-        let blend: Vec<_> =
-            shares.iter().copied().zip(&families).filter(|(share, _)| *share > 0.).collect();
-
-        let own = pool(&data, &folds, &blend);
         let seen =
             if let Split::Time(..) = self.split { &folds.folds[0].training } else { &data.rows };
         let answer = data.trivial_answer(seen);
         let trivial = Pool::new(&data, &folds, |fold| answer.repeat(folds.folds[fold].held.len()));
+        let mut families: Vec<_> = [main].into_iter().chain(linear).collect();
+        let mut shares = blend::shares(&data, &folds, &families);
+        let trust =
+            blend::trust(&data, &pool(&data, &folds, &blend::of(&shares, &families)), &trivial);
+        if trust < 1. {
+            shares = shares.iter().map(|share| share * trust).chain([1. - trust]).collect();
+            families.push(search.plain(Kind::Constant)?);
+        }
+        let blend = blend::of(&shares, &families);
+
+        let own = pool(&data, &folds, &blend);
         let linear = families.get(1).map(|linear| pool(&data, &folds, &[(1., linear)]));
         let strengths = strengths(&data, &folds);
         let named = |(input, rise): (usize, f64)| (self.names[self.inputs[input].0].clone(), rise);
         let validation = Validation {
-            recipe: recipe(&blend),
+            recipe: blend::describe(&blend),
             method: self.method(),
             rows: own.rows.len(),
             positive: self.target.positive.map(|class| self.target.classes[class].clone()),
@@ -182,37 +186,6 @@ impl Table {
             format!("{each}{} alone gives the target away; if it is not known before the target is, it is a leak, so pass --ignore {first:?}", list(&names))
         })
     }
-}
-
-fn pool<'a>(data: &'a Dataset, folds: &'a Folds, blend: &Blend) -> Pool<'a> {
-    Pool::new(data, folds, |fold| {
-        let mut means = vec![0.; folds.folds[fold].held.len() * data.outputs.count()];
-        for (share, family) in blend {
-            means
-                .iter_mut()
-                .zip(&family.fitted[fold].answers)
-                .for_each(|(mean, answer)| *mean += share * answer);
-        }
-        means
-    })
-}
-
-/// The shares of the networks and of the linear model, in tenths, that do best on the held-out rows.
-fn shares(data: &Dataset, folds: &Folds, families: &[Family]) -> Vec<f32> {
-    let [networks, linear] = families else { return vec![1.] };
-    let shares =
-        (0..=10u8).map(|tenths| [tenths, 10 - tenths].map(|tenths| f32::from(tenths) / 10.));
-    let losses = shares
-        .map(|[a, b]| ([a, b], pool(data, folds, &[(a, networks), (b, linear)]).total_loss()));
-    losses.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(vec![1.], |(shares, _)| shares.into())
-}
-
-fn recipe(blend: &Blend) -> String {
-    let part = |&(share, family): &(f32, &Family)| match blend.len() {
-        1 => family.describe(),
-        _ => format!("{} ({:.0}%)", family.describe(), 100. * share),
-    };
-    format!("the mean of {}", blend.iter().map(part).collect::<Vec<_>>().join(" and "))
 }
 
 fn measures(own: &Pool, trivial: &Pool, linear: Option<&Pool>) -> Vec<Measure> {

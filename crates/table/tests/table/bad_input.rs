@@ -39,7 +39,7 @@ fn other_files_are_not_table_models() -> Result<()> {
     nn::Linear::new(2, 1)?.save(&file)?;
     fails(Model::load(&file), &["weights file", "not a table model"]);
     std::fs::write(&file, parcels(3))?;
-    fails(Model::load(&file), &["not a safetensors file"]);
+    fails(Model::load(&file), &["a safetensors file"]);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
-//! The defaults' scores, as the mean over three seeds.
+//! The defaults' scores. `crates/bench/peers/table_scores.py` has the larger comparison.
 
-use crate::{csv, read};
-use std::collections::HashSet;
+use crate::{csv, read, train};
+use indexmap::IndexSet;
 use tealight_core::Result;
 use tealight_table::{Columns, Learner, Score, Table};
 
@@ -10,64 +10,48 @@ fn text(name: &str) -> String {
     std::fs::read_to_string(&path).expect(&path)
 }
 
-/// The training rows, and every fifth row.
-fn split(name: &str) -> [String; 2] {
+/// With repeated rows dropped and every fourth held out, the log loss or RMSE is near the printed
+/// one, and no more than a twentieth above the `peer`'s.
+fn holds_its_own(name: &str, target: &str, peer: f64) -> Result<()> {
     let text = text(name);
-    [false, true].map(|held_out| {
-        let lines = text.split_inclusive('\n').enumerate();
-        lines.filter(|(i, _)| *i == 0 || (i % 5 == 0) == held_out).map(|(_, line)| line).collect()
-    })
+    let lines: IndexSet<_> = text.split_inclusive('\n').collect();
+    let [training, test]: [String; 2] = [false, true].map(|held_out| {
+        let chosen = lines.iter().enumerate().filter(|(i, _)| *i == 0 || (i % 4 == 0) == held_out);
+        chosen.map(|(_, line)| *line).collect()
+    });
+    let model = train(&read(&training, target)?, Learner::Mlp)?;
+    let (Score::Classes { log_loss: Some(loss), .. } | Score::Numbers { rmse: loss, .. }) =
+        model.evaluate(csv(&test))?.score
+    else {
+        panic!("{model}")
+    };
+    // With a third as many test rows, the difference has twice the printed standard error.
+    let printed = &model.validation().unwrap().measures[0];
+    assert!((loss - printed.value).abs() < 4. * printed.standard_error, "{loss}, {printed:?}");
+    assert!(loss <= 1.05 * peer, "{loss}");
+    Ok(())
 }
 
-fn mean_score(table: &Table, test: &str) -> Result<f64> {
-    let score = |seed| {
-        tealight_core::manual_seed(seed);
-        match table.train(Learner::Mlp, |_| {})?.model.evaluate(csv(test))?.score {
-            Score::Classes { accuracy: score, .. } | Score::Numbers { rmse: score, .. } => {
-                Ok(score)
-            }
-            other => panic!("{other:?}"),
-        }
-    };
-    let mean = (0..3).map(score).sum::<Result<f64>>()? / 3.;
-    println!("mean score {mean:.4}");
-    Ok(mean)
+/// The peer is scikit-learn's `LogisticRegression`.
+#[test]
+#[ignore = "needs the real tables"]
+fn german_credit() -> Result<()> {
+    holds_its_own("german-credit", "default", 0.4959)
+}
+
+/// The peer is scikit-learn's `HistGradientBoostingRegressor`.
+#[test]
+#[ignore = "needs the real tables"]
+fn red_wine() -> Result<()> {
+    holds_its_own("winequality-red", "quality", 0.6373)
 }
 
 #[test]
 #[ignore = "needs the real tables"]
 fn adult() -> Result<()> {
     let table = Table::read(csv(&text("adult-train")).no_header(), &Columns::predicting("15"))?;
-    assert!(mean_score(&table, &text("adult-test").replace("K.", "K"))? >= 0.869);
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs the real tables"]
-fn red_wine() -> Result<()> {
-    let [training, test] = split("winequality-red");
-    assert!(mean_score(&read(&training, "quality")?, &test)? <= 0.635);
-    Ok(())
-}
-
-/// The file repeats rows, and a model that only remembered them would score well on those.
-#[test]
-#[ignore = "needs the real tables"]
-fn red_wine_that_training_never_saw() -> Result<()> {
-    /// scikit-learn's `LinearRegression`, on the same rows.
-    const LINEAR_RMSE: f64 = 0.730;
-    let [training, test] = split("winequality-red");
-    let seen: HashSet<_> = training.lines().skip(1).collect();
-    let unseen: Vec<_> = test.lines().filter(|line| !seen.contains(line)).collect();
-    assert_eq!(unseen.len(), 1 + 232);
-    assert!(mean_score(&read(&training, "quality")?, &unseen.join("\n"))? <= 1.05 * LINEAR_RMSE);
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs the real tables"]
-fn penguins() -> Result<()> {
-    let [training, test] = split("penguins");
-    assert!(mean_score(&read(&training, "species")?, &test)? >= 0.97);
+    let test = text("adult-test").replace("K.", "K");
+    let score = train(&table, Learner::Mlp)?.evaluate(csv(&test))?.score;
+    assert!(matches!(score, Score::Classes { accuracy: 0.869.., .. }), "{score:?}");
     Ok(())
 }
