@@ -6,7 +6,7 @@ use tealight::{
 };
 
 /// `fit`, with everything turned on, gives the bits of the loop that a user would write.
-pub fn fit_is_the_loop<M: Module + Forward>(
+fn fit_is_the_loop<M: Module + Forward>(
     build: impl Fn() -> Result<M>,
     x: &Tensor,
     y: &Tensor,
@@ -57,6 +57,28 @@ fn fit_trains_a_module_with_dropout_and_batch_statistics() -> Result<()> {
         Ok(net.add(nn::Dropout::new(0.3)?).add(nn::Linear::new(8, 4)?))
     };
     fit_is_the_loop(build, &randn((10, 3))?, &labels(10, 4)?)
+}
+
+#[test]
+fn fit_trains_a_convnet() -> Result<()> {
+    let build = || {
+        let net =
+            nn::Sequential::new().add(nn::Conv2d::new(1, 4, 3)?).add(nn::BatchNorm2d::new(4)?);
+        let net =
+            net.add(nn::Activation::Relu).add(nn::MaxPool2d::new(2)?).add(nn::Dropout2d::new(0.2)?);
+        Ok(net.add(nn::Flatten).add(nn::Linear::new(16, 3)?))
+    };
+    fit_is_the_loop(build, &randn((10, 1, 6, 7))?, &labels(10, 3)?)
+}
+
+#[test]
+fn fit_trains_an_lstm_on_tokens() -> Result<()> {
+    let build = || {
+        let lstm = nn::Lstm::new(4, 5)?.layers(2)?.dropout(0.2)?.batch_first();
+        let net = nn::Sequential::new().add(nn::Embedding::new(7, 4)?).add(lstm);
+        Ok(net.add(nn::Flatten).add(nn::Linear::new(30, 3)?))
+    };
+    fit_is_the_loop(build, &tealight::randint(0, 7, (10, 6))?, &labels(10, 3)?)
 }
 
 #[test]

@@ -114,3 +114,25 @@ fn the_summary_names_each_layer_with_its_settings_and_output() -> Result<()> {
     assert_ne!(weights(&net), before);
     Ok(())
 }
+
+#[test]
+fn image_and_sequence_layers_show_their_settings() -> Result<()> {
+    let net = nn::Sequential::new()
+        .add(nn::Conv1d::new(2, 3, 3)?.stride(2))
+        .add(nn::MaxPool1d::new(2)?)
+        .add(nn::Lstm::new(2, 4)?.batch_first())
+        .add(nn::TransformerEncoderLayer::new(4, 2, 8)?.batch_first());
+    let found = rows(&net.summary_for(&randn((5, 2, 9))?)?);
+    for (start, setting, output) in [
+        ("0 Conv1d(", "stride=2", "[5, 3, 4]"),
+        ("1 MaxPool1d(", "=2", "[5, 3, 2]"),
+        ("2 Lstm(", "batch_first=true", "[5, 3, 4]"),
+        ("3.self_attn MultiheadAttention(", "heads=2", ""),
+        ("3.linear1 Linear(", "out_features=8", "[5, 3, 8]"),
+    ] {
+        let is_it =
+            |row: &String| row.starts_with(start) && row.contains(setting) && row.ends_with(output);
+        assert!(found.iter().any(is_it), "{start} is not right in {found:#?}");
+    }
+    Ok(())
+}

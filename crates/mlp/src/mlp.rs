@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use tealight_core::internal::{Identity, as_layer, check, dense, ensure, note_output};
+use tealight_core::internal::{as_layer, check, ensure};
 use tealight_core::nn::{Activation, Dropout, Linear};
 use tealight_core::{Forward, Module, Result, Tensor, Visitor};
 
@@ -98,13 +98,13 @@ impl Forward for Mlp {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
         as_layer(self, || {
-            self.layers.iter().enumerate().try_fold(x.clone(), |x, (index, layer)| {
-                let (activation, dropout) = self.after(index);
-                let y = dense(&x, &layer.weight, layer.bias.as_deref(), activation)?;
-                note_output(Identity::of(layer), &y);
-                activation.inspect(|_| note_output(Identity::of(&self.activation), &y));
-                if let Some(dropout) = dropout { dropout.forward(&y) } else { Ok(y) }
-            })
+            let (hidden, last) = self.layers.split_at(self.layers.len() - 1);
+            let mut h = None;
+            for layer in hidden {
+                let y = layer.activated(h.as_ref().unwrap_or(x), &self.activation)?;
+                h = Some(if let Some(dropout) = &self.dropout { dropout.forward(&y)? } else { y });
+            }
+            last[0].forward(h.as_ref().unwrap_or(x))
         })
     }
 }

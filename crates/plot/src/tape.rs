@@ -28,7 +28,7 @@ impl Tape {
     pub fn new(graph: &Graph) -> Self {
         let (mut layout, mut canvas) =
             (VisualGraph::new(Orientation::TopToBottom), Canvas::default());
-        // Its checks of itself take minutes once a hundred boxes have long arrows.
+        // Its checks of itself would take most of the time.
         layout.dag.set_validate(false);
         let mut handles = Vec::new();
         for (role, name, lines) in graph.boxes() {
@@ -51,10 +51,34 @@ impl Tape {
             handles.push(layout.add_node(element));
             canvas.boxes.push(Card { fill: role.fill(), is_named, lines, size });
         }
-        for (from, to) in graph.arrows() {
+        // The layout's time grows steeply with the length of its arrows, so it gets only short ones.
+        let mut depths = vec![0; handles.len()];
+        for (from, to) in handles.iter().flat_map(|_| graph.arrows()) {
+            depths[from] = depths[from].max(depths[to] + 1);
+        }
+        let (short, long): (Vec<_>, _) =
+            graph.arrows().partition(|&(from, to)| depths[from] - depths[to] <= 6);
+        for (from, to) in short {
             layout.add_edge(Arrow::simple(""), handles[from], handles[to]);
         }
         layout.do_it(false, false, false, &mut canvas);
+        let front = std::mem::take(&mut canvas.body);
+        for (from, to) in long {
+            let [from, to] = [from, to]
+                .map(|place| layout.pos(handles[place]).bbox(false))
+                .map(|(a, b)| Point::new(b.x, a.y.midpoint(b.y)));
+            let bulge = Point::new(40. + (to.y - from.y).abs() / 20., 0.);
+            canvas.corners.extend([from.add(bulge), to.add(bulge)]);
+            canvas.draw_arrow(
+                &[(from, from.add(bulge)), (to.add(bulge), to)],
+                false,
+                (false, true),
+                &StyleAttr::simple(),
+                None,
+                "",
+            );
+        }
+        canvas.body += &front;
         Self(canvas.finish())
     }
 

@@ -1,5 +1,5 @@
-use super::{functional as F, init};
-use crate::internal::{as_layer, check};
+use super::{Activation, functional as F, init};
+use crate::internal::{Identity, as_layer, check, dense, note_output};
 use crate::{Forward, Module, Parameter, Result, Tensor, Visitor};
 
 /// A dense layer, `y = x Wᵀ + b`, over the last dimension of its input.
@@ -28,6 +28,14 @@ impl Linear {
     /// PyTorch's `bias=False`.
     pub fn without_bias(inputs: usize, outputs: usize) -> Result<Self> {
         Ok(Self { weight: initial(&[outputs, inputs], inputs)?, bias: None })
+    }
+
+    /// This layer and an activation as one operation, which a summary shows as the two.
+    #[doc(hidden)]
+    pub fn activated(&self, x: &Tensor, activation: &Activation) -> Result<Tensor> {
+        let y = as_layer(self, || dense(x, &self.weight, self.bias.as_deref(), Some(*activation)))?;
+        note_output(Identity::of(activation), &y);
+        Ok(y)
     }
 }
 

@@ -2,7 +2,7 @@
 //! each added to its own input.
 
 use super::{Activation, Dropout, LayerNorm, Linear, Mask, MultiheadAttention};
-use crate::internal::{as_layer, dense};
+use crate::internal::as_layer;
 use crate::{Forward, Module, Result, Tensor};
 
 /// Attention of a sequence to itself, and then a dense network on each position.
@@ -131,9 +131,7 @@ impl Branches {
     }
 
     fn feed_forward(&self, x: &Tensor, first: &Linear, second: &Linear) -> Result<Tensor> {
-        dense(x, &first.weight, first.bias.as_deref(), Some(self.activation))?
-            .apply(&self.dropout)?
-            .apply(second)
+        first.activated(x, &self.activation)?.apply(&self.dropout)?.apply(second)
     }
 }
 
