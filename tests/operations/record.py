@@ -74,7 +74,7 @@ def derivatives(call, inputs):
 
 
 def case(name, call):
-    """The closure's parameters name its inputs. The second row has each one's first slice repeated."""
+    """The closure's parameters name its inputs. The second row repeats each one's first slice."""
     names = call.__code__.co_varnames[: call.__code__.co_argcount]
     inputs = [INPUTS[name] for name in names]
     repeated = [x[:1].expand_as(x).clone() if x.is_floating_point() else x for x in inputs]
