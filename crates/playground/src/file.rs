@@ -11,7 +11,7 @@ use tealight::table::{Csv, Decimal, Frame};
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Reading {
-    no_header: bool,
+    header: Option<bool>,
     encoding: Option<String>,
     delimiter: Option<char>,
     missing: Option<String>,
@@ -31,6 +31,8 @@ pub struct Columns {
     names: Vec<String>,
     numeric: Vec<String>,
     choice: Choice,
+    /// The first row was found to be data.
+    headless: bool,
 }
 
 #[derive(Serialize)]
@@ -40,24 +42,40 @@ pub struct Picked {
     incomplete: usize,
 }
 
+impl Reading {
+    fn frame(&self, bytes: &[u8], header: bool) -> Result<Frame> {
+        let mut csv = Csv::from_reader(bytes);
+        if !header {
+            csv = csv.no_header();
+        }
+        if let Some(label) = &self.encoding {
+            csv = csv.encoding(label);
+        }
+        if let Some(delimiter) = self.delimiter {
+            csv = csv.delimiter(delimiter);
+        }
+        if let Some(mark) = &self.missing {
+            csv = csv.missing(mark);
+        }
+        if let Some(comma) = self.decimal_comma {
+            csv = csv.decimal(if comma { Decimal::Comma } else { Decimal::Point });
+        }
+        Ok(Frame::read(csv)?)
+    }
+}
+
+/// Whether most columns of numbers are also headed by a number.
+fn starts_with_data(frame: &Frame) -> bool {
+    let is_number = |name: &&str| name.replace(',', ".").parse().is_ok_and(f64::is_finite);
+    2 * frame.numeric_names().filter(is_number).count() > frame.numeric_names().count()
+}
+
 pub fn read(bytes: &[u8], reading: &Reading) -> Result<(Frame, Columns)> {
-    let mut csv = Csv::from_reader(bytes);
-    if reading.no_header {
-        csv = csv.no_header();
+    let mut frame = reading.frame(bytes, reading.header.unwrap_or(true))?;
+    let headless = reading.header.is_none() && starts_with_data(&frame);
+    if headless {
+        frame = reading.frame(bytes, false)?;
     }
-    if let Some(label) = &reading.encoding {
-        csv = csv.encoding(label);
-    }
-    if let Some(delimiter) = reading.delimiter {
-        csv = csv.delimiter(delimiter);
-    }
-    if let Some(mark) = &reading.missing {
-        csv = csv.missing(mark);
-    }
-    if let Some(comma) = reading.decimal_comma {
-        csv = csv.decimal(if comma { Decimal::Comma } else { Decimal::Point });
-    }
-    let frame = Frame::read(csv)?;
     let names: Vec<_> = frame.names().map(String::from).collect();
     let numeric: Vec<_> = frame.numeric_names().map(String::from).collect();
     ensure!(
@@ -73,7 +91,7 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<(Frame, Columns)> {
         limits::POINTS
     );
     let choice = guess(&frame, &names, &numeric).context("no column is left for the label")?;
-    Ok((frame, Columns { names, numeric, choice }))
+    Ok((frame, Columns { names, numeric, choice, headless }))
 }
 
 /// Labels are mostly last or first, and have few values. The axes are the first other numbers.

@@ -71,7 +71,9 @@ impl<'a> Samples<'a> {
     /// Four points from all over the list.
     fn new(cloud: &'a Cloud, first: usize) -> Self {
         let (len, [across, up]) = (cloud.points.len(), &cloud.axes);
-        let points = (0..len.min(4)).map(|n| cloud.points[(first + n * ((len / 4) | 1)) % len]);
+        // An odd stride does not fall in step with two classes that take turns.
+        let stride = (len / 5) | 1;
+        let points = (0..len.min(4)).map(|n| cloud.points[(first + n * stride) % len]);
         Self {
             cloud,
             values: points.map(|point| [across.value(point.x), up.value(point.y)]).collect(),

@@ -88,14 +88,14 @@ export type Export = {
 };
 
 export type Reading = {
-  noHeader: boolean;
+  header: boolean | null;
   encoding: string | null;
   delimiter: string | null;
   missing: string | null;
   decimalComma: boolean | null;
 };
 export type Choice = { x: string; y: string; label: string };
-export type Columns = { names: string[]; numeric: string[]; choice: Choice };
+export type Columns = { names: string[]; numeric: string[]; choice: Choice; headless: boolean };
 
 /** Each request's details and its answer. */
 export type Requests = {

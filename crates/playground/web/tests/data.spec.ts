@@ -81,3 +81,13 @@ test("a file in another encoding names the menu that reads it", async ({ app, pa
   await app.select("encoding", "windows-1252");
   await expect(page.getByRole("radio", { name: "Pêche" })).toBeAttached();
 });
+
+test("a first row of numbers is data, unless the user says otherwise", async ({ app }) => {
+  await app.open("years.csv", "2019,2020,a\n1,2,a\n3,5,b\n4,1,b\n");
+  await expect(app.id("census")).toHaveText("4 points");
+  await expect(app.id("headless")).toBeVisible();
+  await app.page.getByText("How to read it").click();
+  await app.select("header", "First row");
+  await expect(app.id("census")).toHaveText("3 points");
+  await expect(app.id("column-x")).toHaveValue("2019");
+});

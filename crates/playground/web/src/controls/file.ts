@@ -38,7 +38,7 @@ export function fileControls(app: App, own: OwnPoints): void {
         throw new Error(`it is past the limit of ${MOST_MEGABYTES} MB; open a sample of its rows`);
       }
       const columns = await app.engine.open(new Uint8Array(await file.arrayBuffer()), {
-        noHeader: header.value === "none",
+        header: header.value ? header.value === "first" : null,
         encoding: encoding.value || null,
         delimiter: delimiter.value || null,
         missing: missing.value || null,
@@ -48,6 +48,7 @@ export function fileControls(app: App, own: OwnPoints): void {
       offer(y, columns.numeric, columns.choice.y);
       offer(label, columns.names, columns.choice.label);
       write("file-name", file.name);
+      byId("headless").hidden = !columns.headless;
       byId("columns").hidden = false;
       await pick();
     } catch (error) {
