@@ -20,7 +20,8 @@ test("it opens on XOR, and each step of the path does what it says", async ({ ap
     await expect(app.figure("Training accuracy")).not.toHaveText("100%");
     await app.solve();
   }
-  expect(Number.parseFloat(await app.figure("Test accuracy").innerText())).toBeGreaterThan(95);
+  await app.press("Play");
+  await expect(app.figure("Test accuracy")).toHaveText(/^(9[6-9]|100)/);
 });
 
 test("the keyboard alone draws, trains and walks the neurons", async ({ app, page }) => {

@@ -11,7 +11,10 @@ const page = await browser.newPage({
 await page.goto(pageUrl);
 await page.getByRole("button", { name: "5. Spiral" }).click();
 await page.getByRole("button", { name: "Play" }).click();
-await page.getByTitle("Epoch", { exact: true }).filter({ hasText: /\d{3}/ }).waitFor();
+await page
+  .getByTitle("Epoch", { exact: true })
+  .filter({ hasText: /[2-9]\d\d/ })
+  .waitFor();
 await page.getByRole("button", { name: "Pause" }).click();
 await page.mouse.move(0, 0);
 await page.locator("#main[aria-busy=false]").waitFor();

@@ -88,7 +88,7 @@ const SETTINGS: Record<string, string> = {
   "no-header": "Header",
   encoding: "Encoding",
   delimiter: "Separator",
-  missing: "Mark for a gap",
+  missing: "Gap mark",
   decimal: "Decimal mark",
 };
 

@@ -36,14 +36,14 @@ const LESSONS: Lesson[] = [
   {
     name: "Hidden layer",
     title: "A hidden layer bends the plane.",
-    text: "Two neurons move the four points until a line does fit between them. Press Play, and watch the square fold. Some starts get stuck: try Reset.",
+    text: "Two neurons move the four points until a line fits. Press Play, and watch the square fold. If it gets stuck, press Reset.",
     view: "network",
     setup: setup("xor", { hidden: [2], seed: 2 }),
   },
   {
     name: "Extra inputs",
     title: "The right inputs can do the bending.",
-    text: "With x² and y², a circle is a straight line, and one neuron finds it. Press Play, then go back to x and y and see how many hidden neurons it takes.",
+    text: "With x² and y², a circle is a straight line, and one neuron finds it. Press Play. How many neurons would x and y need?",
     view: "network",
     setup: setup("circles", { inputs: ["xx", "yy"], hidden: [] }),
   },
@@ -52,7 +52,7 @@ const LESSONS: Lesson[] = [
     title: "More neurons find the features themselves.",
     text: "The first layer draws lines, and the second joins them into curves. Press Play. Then draw points of your own, or open a file.",
     view: "network",
-    setup: setup("spirals", { hidden: [16, 16] }),
+    setup: setup("spirals", { hidden: [16, 16], seed: 2 }, { batch: 64, decay: 0.0001 }),
   },
 ];
 

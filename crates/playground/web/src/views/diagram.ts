@@ -68,7 +68,7 @@ export function paintMap(
   const isClass = layer === frame.maps.length - 1 && frame.maps[layer]?.length !== 1;
   heatMap(canvas, map.length, (at) => {
     const value = map[at] ?? 0;
-    return [isClass ? unit : Number(value > 0), Math.abs(value) / 110];
+    return [isClass ? unit : Number(value > 0), Math.abs(value) / 130];
   });
 }
 

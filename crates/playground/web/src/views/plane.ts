@@ -78,7 +78,7 @@ function paintAxes(plot: Plot, { axes, window }: Cloud): void {
       const coordinate = (value - axis.centre) / axis.scale;
       const [x, y] = plot.pixel([coordinate, coordinate]);
       if (side === 0) plot.label(number(value, 12), [x, plot.height - 10], "center");
-      else plot.label(number(value, 12), [6, y], "left");
+      else if (y > 26) plot.label(number(value, 12), [6, y], "left");
     }
   }
   plot.label(axes[0].name.slice(0, 40), [plot.width - 8, plot.height - 26], "right", "ink");
