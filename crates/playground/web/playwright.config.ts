@@ -5,7 +5,7 @@ export default defineConfig({
   testDir: "tests",
   reporter: "list",
   forbidOnly: true,
-  workers: 1,
+  workers: 2,
   // The limits only turn a hang into a failure. `tools/speed.ts` measures time.
   timeout: 180_000,
   expect: { timeout: 30_000 },

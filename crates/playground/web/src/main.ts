@@ -28,12 +28,13 @@ async function main(): Promise<void> {
   const own = new OwnPoints(app);
 
   transportControls(app);
+  // The header's buttons come after this wait, or the first lesson would undo an early click.
+  await dataControls(app, own);
   lessonControls(app);
   networkControls(app);
   takeAwayControls(app);
   drawingControls(app, own);
   fileControls(app, own);
-  await dataControls(app, own);
   const views = [planeView, ruleView, verdictView, diagramView, curvesView, unfoldingView];
   for (const view of [...views, probeView]) view(app);
 

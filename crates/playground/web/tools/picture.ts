@@ -18,5 +18,5 @@ await page
 await page.getByRole("button", { name: "Pause" }).click();
 await page.mouse.move(0, 0);
 await page.locator("#main[aria-busy=false]").waitFor();
-await page.screenshot({ path: "../../../docs/images/playground.png", fullPage: true });
+await page.screenshot({ path: "../../../docs/images/playground.jpg", quality: 88, fullPage: true });
 await browser.close();
