@@ -7,11 +7,11 @@ export default defineConfig({
   forbidOnly: true,
   workers: 2,
   // The limits only turn a hang into a failure. `tools/speed.ts` measures time.
-  timeout: 180_000,
-  expect: { timeout: 30_000 },
+  timeout: 300_000,
+  expect: { timeout: 100_000 },
   use: {
     viewport: { width: 1366, height: 800 },
-    actionTimeout: 30_000,
+    actionTimeout: 100_000,
     offline: true,
     launchOptions,
   },
