@@ -73,7 +73,7 @@ def encode(table: Table, cells: tuple[str, ...]) -> Floats:
     try:
         return np.array([[quantity(table, text)] for text in cells])
     except ValueError:
-        return (np.array(cells)[:, None] == np.unique(cells)).astype(np.float64)
+        return np.asarray(np.array(cells)[:, None] == np.unique(cells), dtype=np.float64)
 
 
 def losses(table: Table, answers: Floats, y: Floats) -> Floats:
