@@ -8,11 +8,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import jax_images
+import jax_sequences
 import optax
 from common import LR, Entry
 from safetensors.numpy import load_file
 
-MODELS = {**jax_images.MODELS}
+MODELS = {**jax_images.MODELS, **jax_sequences.MODELS}
 
 Weights = dict[str, jax.Array]
 State = tuple[Weights, Any]

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import torch
 import torch_images
+import torch_sequences
 from common import LR, Entry
 from safetensors.torch import load_file
 from torch.nn.functional import cross_entropy
 
-MODELS = {**torch_images.MODELS}
+MODELS = {**torch_images.MODELS, **torch_sequences.MODELS}
 
 
 def enter(name: str, path: Path) -> Entry:

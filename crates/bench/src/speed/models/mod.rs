@@ -5,6 +5,7 @@
 //! the model's name, so the keys must be the same.
 
 mod images;
+mod sequences;
 
 use crate::race::{Entrant, Race};
 use crate::report::{self, Column};
@@ -13,12 +14,13 @@ use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use tealight::{checkpoint, prelude::*};
 
-pub static ALL: &[Model] = &[images::LENET, images::CONVNET, images::RESNET];
+pub static ALL: &[Model] =
+    &[images::LENET, images::CONVNET, images::RESNET, sequences::LSTM, sequences::GPT];
 
 const BATCHES: usize = 10;
 const OWN: &str = "tealight model";
-/// It takes all the batches in each step.
-const TENFOLD: &str = "tealight model, ten times the batch";
+/// It takes all the batches in each step: the LSTM end to end, and the others side by side.
+const TENFOLD: &str = "tealight model, ten times the input";
 const PYTORCH: &str = "PyTorch model";
 const JAX: &str = "JAX model";
 
@@ -77,9 +79,12 @@ pub fn enter(name: &str, input: &Path) -> Result<(f64, Step)> {
         loss.to_scalar::<f32>()
     };
     let (first_loss, tenfold) = (train(x.get(0)?, y.get(0)?)?, name == TENFOLD);
+    let end_to_end = input.file_stem() == Some(sequences::LSTM.name.as_ref());
+    let joined = move |all: &Tensor| {
+        if end_to_end { all.transpose(0, 1)?.flatten_from(1) } else { all.flatten_to(1) }
+    };
     let step = move |number: usize| {
-        let batch =
-            |all: &Tensor| if tenfold { all.flatten_to(1) } else { all.get(number % BATCHES) };
+        let batch = |all: &Tensor| if tenfold { joined(all) } else { all.get(number % BATCHES) };
         Ok(train(batch(&x)?, batch(&y)?).map(drop)?)
     };
     Ok((first_loss.into(), Box::new(step)))
@@ -118,7 +123,7 @@ pub fn report(races: &[(&Model, Race)]) {
         own(2),
         fastest_peer(2),
     );
-    report::ratio(races, "against ten times the batch", own(1), |race| {
+    report::ratio(races, "against ten times the input", own(1), |race| {
         race.time(TENFOLD, 1, false)
     });
 }
