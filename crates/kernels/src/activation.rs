@@ -1,6 +1,8 @@
 //! Activation functions and their derivatives.
 
+use crate::address::prefetch_from;
 use crate::isa::Isa;
+use crate::tensor::CHUNK;
 use crate::vector::{Vector, for_spans};
 
 /// An activation function as a value, which is also a layer.
@@ -28,15 +30,45 @@ pub enum Activation {
 /// `y = f(z)`
 pub fn forward(function: Activation, z: &[f32], y: &mut [f32]) {
     assert_eq!(z.len(), y.len());
-    dispatch!(simd => for_spans!(simd, at in z.len() => at.store(y, function.value(at.load(z)))))
+    let mut ahead = Ahead::of(function, y);
+    dispatch!(simd => for_spans!(simd, at in z.len() => {
+        ahead.advance(simd);
+        at.store(y, function.value(at.load(z)))
+    }))
 }
 
 /// `grad *= f'(z)`. `read` is `y` if the function [reads its output](Activation::reads_output), or else `z`.
 pub fn backward(function: Activation, read: &[f32], grad: &mut [f32]) {
-    assert_eq!(read.len(), grad.len());
+    backward_from(function, read, None, grad)
+}
+
+/// [`backward`], with the gradient taken from `above` if that is given.
+pub fn backward_from(function: Activation, read: &[f32], above: Option<&[f32]>, grad: &mut [f32]) {
+    assert!(read.len() == grad.len() && above.is_none_or(|above| above.len() == grad.len()));
+    let mut ahead = Ahead::of(function, grad);
     dispatch!(simd => for_spans!(simd, at in read.len() => {
-        at.store(grad, function.chain(at.load(read), at.load(grad)))
+        ahead.advance(simd);
+        at.store(grad, function.chain(at.load(read), at.load(above.unwrap_or(grad))))
     }))
+}
+
+/// A tensor's result is zeroed a chunk at a time, which waits for memory. A function with an exponential
+/// in it has the time to fetch the next chunk meanwhile.
+struct Ahead(Option<*const f32>);
+
+impl Ahead {
+    fn of(function: Activation, chunk: &[f32]) -> Self {
+        let is_slow = !matches!(function, Activation::Relu | Activation::LeakyRelu(_));
+        Self((is_slow && chunk.len() == CHUNK).then_some(chunk.as_ptr_range().end))
+    }
+
+    #[inline(always)]
+    fn advance<S: Isa>(&mut self, _: S) {
+        if let Some(next) = &mut self.0 {
+            prefetch_from(*next, 1);
+            *next = next.wrapping_add(S::LANES);
+        }
+    }
 }
 
 impl Activation {

@@ -73,8 +73,7 @@ pub(super) fn back_through(
     grad: Strided,
 ) -> tealight_kernels::tensor::Packed {
     zip(read, grad, &|read, grad, below| {
-        below.copy_from_slice(grad);
-        activation::backward(function, read, below)
+        activation::backward_from(function, read, Some(grad), below)
     })
 }
 

@@ -14,7 +14,7 @@ use crate::threads;
 use std::mem::MaybeUninit;
 
 /// So many numbers of each operand fit in the L1 cache together.
-const CHUNK: usize = 2048;
+pub(crate) const CHUNK: usize = 2048;
 /// The fewest numbers worth a thread.
 const LEAST_PART: usize = 1 << 15;
 
