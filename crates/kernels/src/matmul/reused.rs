@@ -23,6 +23,13 @@ pub(crate) struct Reused {
 
 impl Reused {
     /// Copies `b`, to meet so many `rows` of `a` at a time.
+    pub fn new(b: Matrix, rows: usize) -> Self {
+        let mut packed = Self::default();
+        packed.fill(b, rows);
+        packed
+    }
+
+    /// The same, in the memory that it has.
     pub fn fill(&mut self, b: Matrix, rows: usize) {
         let (mut room, level) = (Vec::new(), Available::current().for_lanes(b.cols()));
         let (b, numbers) = (b.gathered(&mut room), &mut self.numbers);

@@ -1,10 +1,13 @@
 use super::cell::Step;
-use super::{Cell, LEAST_PART, Layer, Run, State, Trace, read_row};
+use super::trace::Stretch;
+use super::{Cell, LEAST_PART, Layer, Part, Run, State, Trace, read_row};
 use crate::address::prefetch_from;
 use crate::disjoint::{Disjoint, Layout};
-use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused, product};
+use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused};
 use crate::tensor::{Packed, Strided};
 use crate::{Buffer, add_scaled, dense, threads};
+
+const ADD: Epilogue = Epilogue { accumulate: true, bias: &[], relu: false, gate: &[] };
 
 /// The gradients of a layer's input and parameters.
 #[derive(Debug)]
@@ -28,103 +31,130 @@ impl Layer<'_> {
         state: &mut State,
         wants_x: bool,
     ) -> Gradients {
-        let run = Run::new(self, x, state);
-        let (Run { batch, inputs, width, .. }, hidden, (seen_len, gates_len)) =
-            (run, self.hidden, run.strides());
-        assert!(dy.dims == [run.steps, batch, hidden] && trace.0.len() == run.stretches().len());
-        let mut packed = Reused::default();
-        packed.fill(Matrix::new(self.weight_hh, width, hidden), batch);
-        let layout = Layout::<2>::like(x, inputs);
-        let mut dx = wants_x.then(|| layout.zeros());
-        let (mut weights, mut biases) = (
-            [inputs, hidden].map(|cols| vec![0.; width * cols]),
-            [(); 2].map(|()| vec![0.; width]),
+        let (run, layout) = (Run::new(self, x, state), Layout::like(x, x.dims[2]));
+        let Run { batch, inputs, width, seen_len, .. } = run;
+        assert!(
+            dy.dims == [run.steps, batch, self.hidden] && trace.0.len() == run.stretches().len()
         );
-        // The gradients of the two products, which differ only in a GRU. They are also read by columns,
-        // and rows whose length is a power of two would all fall in one set of the cache.
-        let (mut da, mut db, apart) =
-            (Buffer::default(), Buffer::default(), self.cell == Cell::Gru);
-        let da_len = (width.div_ceil(Buffer::LINE) | 1) * Buffer::LINE;
-        let (db_len, mut room, mut factors) =
-            (if apart { da_len } else { 0 }, Buffer::default(), Reused::default());
+        let mut dx = wants_x.then(|| layout.zeros());
+        let weight_ih =
+            || Reused::new(Matrix::new(self.weight_ih, width, inputs), run.steps * batch);
+        // The gradients of the two products are the same, except in a GRU. There they lie side by side.
+        let (apart, both) = (self.cell == Cell::Gru, 0..seen_len);
+        let sides =
+            if apart { &[(0, 0..inputs), (width, inputs..seen_len)][..] } else { &[(0, both)] };
+        // They are also read by columns, and rows of a power of two would all fall in one set of the cache.
+        let slopes_len = ((sides.len() * width).div_ceil(Buffer::LINE) | 1) * Buffer::LINE;
+        let pass = Backward {
+            run,
+            dy,
+            slopes_len,
+            of_state: if apart { width } else { 0 },
+            weight_hh: Reused::new(Matrix::new(self.weight_hh, width, self.hidden), batch),
+            dx: dx.as_mut().map(|dx| (Disjoint::new(&mut dx.values), layout.strides, weight_ih())),
+        };
+        let (mut weights, mut biases) = (Buffer::zeros(width * seen_len), vec![0.; slopes_len]);
+        let (mut slopes, mut sums, mut factors) =
+            (Buffer::default(), biases.clone(), Reused::default());
 
         for (steps, stretch) in run.stretches().zip(&trace.0).rev() {
             let rows = steps.len() * batch;
-            let dys = room.resized(rows * hidden);
-            for (step, sample, row) in run.rows(steps.clone()) {
-                run.time(step, sample).inspect(|&time| {
-                    read_row(dy, time, sample, &mut dys[row * hidden..][..hidden])
-                });
-            }
-            let (dys, das, dbs) = (
-                &*dys,
-                Disjoint::new(da.resized(rows * da_len)),
-                Disjoint::new(db.resized(rows * db_len)),
-            );
-            run.share(steps.len(), state, |samples, dh, dc| {
-                for step in steps.clone().rev() {
-                    let (first, count) = ((step - steps.start) * batch + samples.start, samples.len());
-                    // SAFETY: these are rows of these samples, which are one thread's.
-                    let (da, db) = unsafe { (das.slice(first * da_len, count * da_len), dbs.slice(first * db_len, count * db_len)) };
-                    let (mut memories, states) = (dc.chunks_mut(hidden), dh.chunks_mut(hidden));
-                    let (all_da, all_db, top) = (&mut *da, &mut *db, samples.start);
-                    dispatch!(simd for hidden => for (index, dh) in states.enumerate() {
-                        let (da, db) = (&mut all_da[index * da_len..][..da_len], &mut all_db[index * db_len..][..db_len]);
-                        let (dc, row) = (memories.next().unwrap_or_default(), first + index);
-                        if run.time(step, top + index).is_none() {
-                            da.fill(0.);
-                            db.fill(0.);
-                            continue;
-                        }
-                        let (gates, h) = (&stretch.gates[row * gates_len..], &stretch.seen[row * seen_len + inputs..]);
-                        // The gates left the cache long ago, and a row's parts are too short for the processor to foresee.
-                        let next = if index + 2 < count { row + 2 } else { (row + 2).wrapping_sub(count + batch) };
-                        prefetch_from(stretch.gates.as_ptr().wrapping_add(next.wrapping_mul(gates_len)), gates_len);
-                        self.cell.backward(simd, Step { gates, h, dy: &dys[row * hidden..], da, db }, dh, dc)
-                    });
-                    let grad = Matrix::strided(if apart { db } else { da }, count, width, (da_len, 1));
-                    packed.multiply(grad, MatrixMut::new(dh, count, hidden), ADD);
-                }
-            });
-
-            let seen = Matrix::new(&stretch.seen, rows, seen_len);
-            for (side, cols) in [0..inputs, inputs..seen_len].into_iter().enumerate() {
-                let grad = if side == 1 && apart { &db } else { &da };
-                if side == 0 || apart {
-                    dense::bias_gradient(grad, room.resized(da_len));
-                }
-                add_scaled(&mut biases[side], 1., &room[..width]);
-                factors.fill(seen.block(0..rows, cols.clone()), width);
-                add_products(
-                    Matrix::strided(grad, width, rows, (1, da_len)),
-                    &factors,
-                    &mut weights[side],
+            let (parts, size) = run.parts(steps, state);
+            let parts = parts.zip(slopes.resized(rows * slopes_len).chunks_mut(size * slopes_len));
+            threads::share(parts, |(part, slopes)| pass.retreat(part, stretch, slopes));
+            dense::bias_gradient(&slopes, &mut sums);
+            add_scaled(&mut biases, 1., &sums);
+            // Unlike the general product, this reads the transposed slopes where they are.
+            let size = width.div_ceil(threads::parts_for(weights.len() * rows, LEAST_PART));
+            for (start, cols) in sides {
+                factors.fill(
+                    Matrix::new(&stretch.seen, rows, seen_len).block(0..rows, cols.clone()),
+                    width,
                 );
-            }
-            let Some(dx) = &mut dx else { continue };
-            let (grad, weight) = (
-                Matrix::strided(&da, rows, width, (da_len, 1)),
-                Matrix::new(self.weight_ih, width, inputs),
-            );
-            product(grad, weight, room.resized(rows * inputs), false);
-            for (step, sample, row) in run.rows(steps) {
-                let Some(time) = run.time(step, sample) else { continue };
-                let start = time * layout.strides[0] + sample * layout.strides[1];
-                dx.values[start..][..inputs].copy_from_slice(&room[row * inputs..][..inputs]);
+                let slopes = Matrix::strided(&slopes[*start..], width, rows, (1, slopes_len));
+                threads::share(weights.chunks_mut(size * seen_len).enumerate(), |(part, sums)| {
+                    let slopes = slopes.block(part * size..(part + 1) * size, 0..rows);
+                    let sums = MatrixMut::strided(
+                        &mut sums[cols.start..],
+                        slopes.rows(),
+                        cols.len(),
+                        seen_len,
+                    );
+                    factors.multiply(slopes, sums, ADD)
+                })
             }
         }
+        let weights = [0..inputs, inputs..seen_len].map(|cols| {
+            Vec::from_iter(weights.chunks(seen_len).map(|row| &row[cols.clone()])).concat()
+        });
+        let biases = [0, pass.of_state].map(|start| biases[start..][..width].to_vec());
         Gradients { x: dx, weights, biases }
     }
 }
 
-const ADD: Epilogue = Epilogue { accumulate: true, bias: &[], relu: false, gate: &[] };
+struct Backward<'a> {
+    run: Run<'a>,
+    dy: Strided<'a>,
+    /// The length of a row of slopes, and where in it those of the product with the state start.
+    slopes_len: usize,
+    of_state: usize,
+    weight_hh: Reused,
+    /// With its strides, and `weight_ih`.
+    dx: Option<(Disjoint<'a>, [usize; 2], Reused)>,
+}
 
-/// `sums += a b`. Unlike the general product, it reads a transposed `a` where it is.
-fn add_products(a: Matrix, b: &Reused, sums: &mut [f32]) {
-    let cols = sums.len() / a.rows();
-    let size = a.rows().div_ceil(threads::parts_for(sums.len() * a.cols(), LEAST_PART));
-    threads::share(sums.chunks_mut(size * cols).enumerate(), |(part, sums)| {
-        let a = a.block(part * size..(part + 1) * size, 0..a.cols());
-        b.multiply(a, MatrixMut::new(sums, a.rows(), cols), ADD)
-    })
+impl Backward<'_> {
+    /// Takes a part back through its steps, and fills its rows of `slopes`: the products' gradients.
+    fn retreat(&self, part: Part, stretch: &Stretch, slopes: &mut [f32]) {
+        let Self { run, dy, slopes_len, of_state, .. } = *self;
+        let Run { layer: Layer { cell, hidden, .. }, inputs, width, seen_len, gates_len, .. } = run;
+        let (all_rows, Part { samples, steps, h: dh, c: dc }) = (part.rows(), part);
+        let (count, len, mut grad) = (samples.len(), steps.len(), vec![0.; hidden]);
+        let (gates, seen) = (
+            &stretch.gates[samples.start * len * gates_len..],
+            &stretch.seen[samples.start * len * seen_len..],
+        );
+        for (place, step) in steps.enumerate().rev() {
+            let (mut memories, rows) = (dc.chunks_mut(hidden), (place..).step_by(len));
+            let (each, all, grad) =
+                (samples.clone().zip(rows).zip(dh.chunks_mut(hidden)), &mut *slopes, &mut grad[..]);
+            dispatch!(simd for hidden => for ((sample, row), dh) in each {
+                let (dc, slopes) = (memories.next().unwrap_or_default(), &mut all[row * slopes_len..][..slopes_len]);
+                let Some(time) = run.time(step, sample) else {
+                    slopes.fill(0.);
+                    continue;
+                };
+                // The next sample's rows left the cache long ago, and are too short for the processor to foresee.
+                prefetch_from(gates.as_ptr().wrapping_add((row + len) * gates_len), gates_len);
+                prefetch_from(dy.data.as_ptr().wrapping_add(time * dy.strides[0] + (sample + 1) * dy.strides[1]), hidden);
+                read_row(dy, time, sample, grad);
+                let ((da, db), h) = (slopes.split_at_mut(width), &seen[row * seen_len + inputs..]);
+                cell.backward(simd, Step { gates: &gates[row * gates_len..], h, dy: grad, da, db }, dh, dc)
+            });
+            let slopes = Matrix::strided(
+                &slopes[place * slopes_len + of_state..],
+                count,
+                width,
+                (len * slopes_len, 1),
+            );
+            self.weight_hh.multiply(slopes, MatrixMut::new(dh, count, hidden), ADD);
+        }
+
+        let Some((dx, strides, weight_ih)) = &self.dx else { return };
+        let (slopes, mut found) = (
+            Matrix::strided(slopes, count * len, width, (slopes_len, 1)),
+            Buffer::zeros(count * len * inputs),
+        );
+        weight_ih.multiply(
+            slopes,
+            MatrixMut::new(&mut found, count * len, inputs),
+            Epilogue::default(),
+        );
+        for ((sample, step), row) in all_rows.zip(found.chunks(inputs)) {
+            let Some(time) = run.time(step, sample) else { continue };
+            // SAFETY: it is a row of this sample, which is in no other part.
+            unsafe { dx.slice(time * strides[0] + sample * strides[1], inputs) }
+                .copy_from_slice(row);
+        }
+    }
 }

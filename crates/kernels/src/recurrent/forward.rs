@@ -1,12 +1,9 @@
 use super::trace::Stretch;
-use super::{Layer, Run, State, Trace, read_row};
+use super::{Layer, Part, Run, State, Trace, read_row};
 use crate::disjoint::{Disjoint, Layout};
-use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused, multiply};
+use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused, product};
 use crate::tensor::{Packed, Strided};
-use crate::{Buffer, add_scaled};
-
-/// So few rows in all do not repay packing the weights, as when text is generated a step at a time.
-const FEW_ROWS: usize = 4;
+use crate::{Buffer, add_scaled, threads};
 
 impl Layer<'_> {
     /// The outputs for `x`, which is `[time, batch, inputs]`, with time and batch in its order in
@@ -14,73 +11,28 @@ impl Layer<'_> {
     pub fn forward(
         self,
         x: Strided,
-        [bias_ih, bias_hh]: [&[f32]; 2],
+        biases: [&[f32]; 2],
         state: &mut State,
         mut trace: Option<&mut Trace>,
     ) -> Packed {
-        let run = Run::new(self, x, state);
-        let (Run { batch, inputs, width, .. }, hidden, (seen_len, gates_len)) =
-            (run, self.hidden, run.strides());
-        let (weight_ih, weight_hh) = (
-            Matrix::new(self.weight_ih, width, inputs),
-            Matrix::new(self.weight_hh, width, hidden),
-        );
-        let (few, mut packed) = (run.steps * batch <= FEW_ROWS, Reused::default());
-        if !few {
-            packed.fill(weight_hh.t(), batch);
-        }
-        let layout = Layout::like(x, hidden);
-        let (mut y, [per_time, per_sample]) = (layout.zeros(), layout.strides);
-        let outputs = Disjoint::new(&mut y.values);
-
+        let (run, layout) = (Run::new(self, x, state), Layout::like(x, self.hidden));
+        let mut y = layout.zeros();
+        let pass = Forward {
+            run,
+            x,
+            of_input: Affine::new(run, self.weight_ih, biases[0], run.steps * run.batch),
+            of_state: Affine::new(run, self.weight_hh, biases[1], run.batch),
+            y: Disjoint::new(&mut y.values),
+            y_strides: layout.strides,
+        };
         for steps in run.stretches() {
-            let (rows, mut stretch) = (steps.len() * batch, Stretch::new());
-            let (seen, gates) =
-                (stretch.seen.resized(rows * seen_len), stretch.gates.resized(rows * gates_len));
-            for (step, sample, row) in run.rows(steps.clone()) {
-                let row = &mut seen[row * seen_len..][..seen_len];
-                match run.time(step, sample) {
-                    Some(time) => read_row(x, time, sample, &mut row[..inputs]),
-                    None => row.fill(0.),
-                }
-            }
-            let x = Matrix::strided(seen, rows, inputs, (seen_len, 1));
-            match few {
-                true => row_by_row(x, weight_ih, bias_ih, gates.chunks_mut(gates_len)),
-                false => multiply(
-                    x,
-                    weight_ih.t(),
-                    MatrixMut::strided(gates, rows, width, gates_len),
-                    with(bias_ih),
-                ),
-            }
-
-            let (seen, gates) = (Disjoint::new(seen), Disjoint::new(gates));
-            run.share(steps.len(), state, |samples, h, c| {
-                let (mut room, count) = (Buffer::zeros(samples.len() * width), samples.len());
-                for step in steps.clone() {
-                    for sample in samples.clone() {
-                        run.time(step, sample).inspect(|time| outputs.prefetch(time * per_time + sample * per_sample, hidden));
-                    }
-                    match Matrix::new(h, count, hidden) {
-                        h if few => row_by_row(h, weight_hh, bias_hh, room.chunks_mut(width)),
-                        h => packed.multiply(h, MatrixMut::new(&mut room, count, width), with(bias_hh)),
-                    }
-                    let (mut memories, rows) = (c.chunks_mut(hidden), h.chunks_mut(hidden).zip(room.chunks(width)));
-                    let (samples, first) = (samples.clone(), (step - steps.start) * batch);
-                    dispatch!(simd for hidden => for (sample, (h, product)) in samples.zip(rows) {
-                        let (c, row) = (memories.next().unwrap_or_default(), first + sample);
-                        let Some(time) = run.time(step, sample) else { continue };
-                        // SAFETY: these are rows of this sample, which is one thread's.
-                        let (before, gates, y) = unsafe {
-                            let y = outputs.slice(time * per_time + sample * per_sample, hidden);
-                            (seen.slice(row * seen_len + inputs, hidden), gates.slice(row * gates_len, gates_len), y)
-                        };
-                        before.copy_from_slice(h);
-                        self.cell.forward(simd, gates, product, h, c);
-                        y.copy_from_slice(h);
-                    })
-                }
+            let (mut stretch, rows) = (Stretch::new(), steps.len() * run.batch);
+            let (parts, size) = run.parts(steps, state);
+            let seen = stretch.seen.resized(rows * run.seen_len).chunks_mut(size * run.seen_len);
+            let gates =
+                stretch.gates.resized(rows * run.gates_len).chunks_mut(size * run.gates_len);
+            threads::share(parts.zip(seen.zip(gates)), |(part, (seen, gates))| {
+                pass.advance(part, seen, gates)
             });
             if let Some(Trace(stretches)) = &mut trace {
                 stretches.push(stretch);
@@ -90,22 +42,89 @@ impl Layer<'_> {
     }
 }
 
-fn with(bias: &[f32]) -> Epilogue<'_> {
-    Epilogue { bias, ..Epilogue::default() }
+struct Forward<'a> {
+    run: Run<'a>,
+    x: Strided<'a>,
+    of_input: Affine<'a>,
+    of_state: Affine<'a>,
+    y: Disjoint<'a>,
+    y_strides: [usize; 2],
 }
 
-/// `x Wᵀ + b`, as `W` times each row of `x`, which reads the weight where it is.
-fn row_by_row<'a>(
-    x: Matrix,
-    weight: Matrix,
-    bias: &[f32],
-    rows: impl Iterator<Item = &'a mut [f32]>,
-) {
-    for (index, row) in rows.enumerate() {
-        let (column, row) = (x.block(index..index + 1, 0..x.cols()).t(), &mut row[..weight.rows()]);
-        crate::matmul::product(weight, column, row, false);
-        if !bias.is_empty() {
-            add_scaled(row, 1., bias)
+impl Forward<'_> {
+    /// Takes a part through its steps, and fills its rows of the stretch.
+    fn advance(&self, part: Part, seen: &mut [f32], gates: &mut [f32]) {
+        let Run { layer: Layer { cell, hidden, .. }, inputs, width, seen_len, gates_len, .. } =
+            self.run;
+        for ((sample, step), row) in part.rows().zip(seen.chunks_mut(seen_len)) {
+            match self.run.time(step, sample) {
+                Some(time) => read_row(self.x, time, sample, &mut row[..inputs]),
+                None => row.fill(0.),
+            }
+        }
+        let x = Matrix::strided(seen, seen.len() / seen_len, inputs, (seen_len, 1));
+        self.of_input.apply(x, gates, gates_len);
+
+        let Part { samples, steps, h, c } = part;
+        let mut products = Buffer::zeros(samples.len() * width);
+        let output = |step, sample| {
+            Some(self.run.time(step, sample)? * self.y_strides[0] + sample * self.y_strides[1])
+        };
+        for (place, step) in steps.clone().enumerate() {
+            self.of_state.apply(Matrix::new(h, samples.len(), hidden), &mut products, width);
+            let (mut memories, states) =
+                (c.chunks_mut(hidden), h.chunks_mut(hidden).zip(products.chunks(width)));
+            let (rows, seen, gates) = ((place..).step_by(steps.len()), &mut *seen, &mut *gates);
+            let each = samples.clone().zip(rows).zip(states);
+            dispatch!(simd for hidden => for ((sample, row), (h, product)) in each {
+                let c = memories.next().unwrap_or_default();
+                let Some(start) = output(step, sample) else { continue };
+                self.y.prefetch(start, hidden);
+                seen[row * seen_len + inputs..][..hidden].copy_from_slice(h);
+                cell.forward(simd, &mut gates[row * gates_len..][..gates_len], product, h, c);
+                // SAFETY: it is a row of this sample, which is in no other part.
+                unsafe { self.y.slice(start, hidden) }.copy_from_slice(h);
+            })
+        }
+    }
+}
+
+/// `x Wᵀ + b`
+struct Affine<'a> {
+    weight: Matrix<'a>,
+    bias: &'a [f32],
+    packed: Option<Reused>,
+}
+
+impl<'a> Affine<'a> {
+    /// For up to so many `rows` at a time.
+    fn new(run: Run, weight: &'a [f32], bias: &'a [f32], rows: usize) -> Self {
+        /// So few rows in all do not repay packing the weight, as when text is generated a step at a time.
+        const FEW_ROWS: usize = 4;
+        let weight = Matrix::new(weight, run.width, weight.len() / run.width);
+        Self {
+            weight,
+            bias,
+            packed: (run.steps * run.batch > FEW_ROWS).then(|| Reused::new(weight.t(), rows)),
+        }
+    }
+
+    /// Writes rows that start `stride` apart.
+    fn apply(&self, x: Matrix, y: &mut [f32], stride: usize) {
+        let (bias, width) = (self.bias, self.weight.rows());
+        if let Some(packed) = &self.packed {
+            let y = MatrixMut::strided(y, x.rows(), width, stride);
+            return packed.multiply(x, y, Epilogue { bias, ..Epilogue::default() });
+        }
+        // The weight times a column reads the weight where it is.
+        for (index, row) in y.chunks_mut(stride).enumerate() {
+            product(
+                self.weight,
+                x.block(index..index + 1, 0..x.cols()).t(),
+                &mut row[..width],
+                false,
+            );
+            add_scaled(&mut row[..bias.len()], 1., bias)
         }
     }
 }

@@ -1,8 +1,8 @@
 //! One layer of an RNN, a GRU or an LSTM over a whole sequence, in one direction.
 //!
 //! Time goes by in stretches of about a hundred rows. A stretch has one product for all of its inputs,
-//! and going back one for each gradient. Only the product with the state is made step by step, against
-//! weights that are packed once. The samples of a batch do not meet there, so threads share them out.
+//! and going back one for each gradient. Only the product with the state is made step by step. The
+//! weights are packed once. Samples meet only in the weights' gradients, so threads share them out.
 
 mod backward;
 mod cell;
@@ -58,6 +58,9 @@ struct Run<'a> {
     inputs: usize,
     /// The rows of each weight.
     width: usize,
+    /// The length of a row of what a stretch has seen, and of its gates.
+    seen_len: usize,
+    gates_len: usize,
 }
 
 impl<'a> Run<'a> {
@@ -68,7 +71,15 @@ impl<'a> Run<'a> {
         assert!(layer.weight_ih.len() == width * inputs && layer.weight_hh.len() == width * hidden);
         assert!(state.h.len() == batch * hidden);
         assert!(state.c.len() == if layer.cell == Cell::Lstm { state.h.len() } else { 0 });
-        Self { layer, steps, batch, inputs, width }
+        Self {
+            layer,
+            steps,
+            batch,
+            inputs,
+            width,
+            seen_len: inputs + hidden,
+            gates_len: layer.cell.kept() * hidden,
+        }
     }
 
     /// The steps of each stretch, counted in the order in which they are taken.
@@ -86,42 +97,41 @@ impl<'a> Run<'a> {
         self.layer.lengths.get(sample).is_none_or(|&length| time < length).then_some(time)
     }
 
-    /// Each step and sample of a stretch, with its row there. A sample's steps come together, since the
-    /// samples of a batch-first input are pages apart.
-    fn rows(&self, steps: Range<usize>) -> impl Iterator<Item = (usize, usize, usize)> + use<> {
-        let batch = self.batch;
-        (0..batch).flat_map(move |sample| {
-            steps
-                .clone()
-                .enumerate()
-                .map(move |(index, step)| (step, sample, index * batch + sample))
-        })
-    }
-
-    /// The length of a row of what a stretch has seen, and of its gates.
-    fn strides(&self) -> (usize, usize) {
-        (self.inputs + self.layer.hidden, self.layer.cell.kept() * self.layer.hidden)
-    }
-
-    /// Gives each thread some samples, with their part of `state`, for a stretch of so many `steps`.
-    fn share(
+    /// Cuts a stretch into a part for each thread. Also returns how many rows each but the last has.
+    fn parts<'s>(
         &self,
-        steps: usize,
-        state: &mut State,
-        work: impl Fn(Range<usize>, &mut [f32], &mut [f32]) + Sync,
-    ) {
+        steps: Range<usize>,
+        state: &'s mut State,
+    ) -> (impl ExactSizeIterator<Item = Part<'s>> + use<'s>, usize) {
         /// With fewer rows, a product waits for its weights.
         const FEWEST_SAMPLES: usize = 4;
-        let terms = (steps * self.batch).saturating_mul(self.layer.weight_hh.len());
-        let size = self.batch.div_ceil(threads::parts_for(terms, LEAST_PART)).max(FEWEST_SAMPLES);
-        let mut memories = state.c.chunks_mut(size * self.layer.hidden);
-        let parts = state
-            .h
-            .chunks_mut(size * self.layer.hidden)
-            .map(|h| (h, memories.next().unwrap_or_default()));
-        threads::share(parts.enumerate(), |(part, (h, c))| {
-            work(part * size..self.batch.min((part + 1) * size), h, c)
-        })
+        let (batch, hidden) = (self.batch, self.layer.hidden);
+        let terms = (steps.len() * batch).saturating_mul(self.width * self.seen_len);
+        let size = batch.div_ceil(threads::parts_for(terms, LEAST_PART)).max(FEWEST_SAMPLES);
+        let (rows, mut memories) = (size * steps.len(), state.c.chunks_mut(size * hidden));
+        let parts = state.h.chunks_mut(size * hidden).enumerate().map(move |(index, h)| Part {
+            samples: index * size..batch.min((index + 1) * size),
+            steps: steps.clone(),
+            h,
+            c: memories.next().unwrap_or_default(),
+        });
+        (parts, rows)
+    }
+}
+
+/// Some samples during one stretch, with their state or its gradient.
+struct Part<'a> {
+    samples: Range<usize>,
+    steps: Range<usize>,
+    h: &'a mut [f32],
+    c: &'a mut [f32],
+}
+
+impl Part<'_> {
+    /// The sample and the step of each row.
+    fn rows(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let steps = self.steps.clone();
+        self.samples.clone().flat_map(move |sample| steps.clone().map(move |step| (sample, step)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 #[derive(Debug, Default)]
 pub struct Trace(pub(super) Vec<Stretch>);
 
-/// A row for each step and sample, in the order in which the steps were taken.
+/// Each sample's rows: one for each step, in the order in which they were taken.
 #[derive(Debug)]
 pub(super) struct Stretch {
     /// The step's input, and the state that it started from.
