@@ -174,11 +174,10 @@ fn memory_grows_with_the_length() -> Result<()> {
         F::scaled_dot_product_attention(x, x, x, Mask::All(&[Mask::Causal, Mask::Lengths(&[99])]))
     };
     for layer in [&attention as &dyn Fn(&Tensor) -> _, &|x| lstm.forward(&x.transpose(0, 1)?)] {
-        let [short, long] = [256, 2560].map(|time| {
-            let x = randn((1, time, 8)).unwrap().with_grad().unwrap();
-            allocation_counter::measure(|| drop(layer(&x).unwrap().backward().unwrap()))
-        });
-        assert!(long.bytes_max < 12 * short.bytes_max, "{short:?}, {long:?}");
+        // A number for each pair of positions would be 320 times the input.
+        let x = randn((1, 2560, 8))?.with_grad()?;
+        let used = allocation_counter::measure(|| drop(layer(&x).unwrap().backward().unwrap()));
+        assert!(used.bytes_max < 40 * 4 * x.elem_count() as u64, "{used:?}");
     }
     let x = randn((2560, 8, 8))?;
     assert!(
