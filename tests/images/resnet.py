@@ -32,10 +32,12 @@ def forward(x: Tensor, training: bool) -> Tensor:
 
 torch.manual_seed(0)
 x, y = F.interpolate(torch.randn(2, 3, 20, 20), 224, mode="bilinear"), torch.tensor([3, 700])
+# Neighbours in a smooth image nearly tie, and then rounding picks the winner of a max pool.
+x += 0.3 * torch.randn_like(x)
 logits = forward(x, training=False)
 weights = [t.requires_grad_() for key, t in state.items() if key.endswith(("weight", "bias"))]
 F.cross_entropy(forward(x, training=True), y).backward()
-torch.optim.SGD(weights, lr=0.01).step()
+torch.optim.SGD(weights, lr=1e-3).step()
 save_file(
     {"x": x, "y": y, "logits": logits} | {k: t.detach() for k, t in state.items()}, sys.argv[2]
 )
