@@ -11,7 +11,9 @@
 
 mod dense;
 mod sparse;
+mod sums;
 mod tiles;
+mod transforms;
 mod windows;
 mod winograd;
 
