@@ -47,7 +47,13 @@ impl Entrant {
             None => command.arg("--entrant"),
         };
         command.arg(self.name).arg(input).stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.envs(THREAD_VARIABLES.map(|name| (name, self.cores.to_string())));
+        // Tealight has to find its best speed by itself. The others are told.
+        for name in THREAD_VARIABLES {
+            match self.python.is_some() || self.name.starts_with("Candle") {
+                true => command.env(name, self.cores.to_string()),
+                false => command.env_remove(name),
+            };
+        }
         command.envs(self.avx2.then_some(("TEALIGHT_SIMD", "avx2")));
         let mut child = pinned(self.cores, || command.spawn())??;
         let output = BufReader::new(child.stdout.take().context("the entrant has no output")?);
