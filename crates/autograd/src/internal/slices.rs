@@ -6,6 +6,7 @@ use crate::{DType, Device, Result, Tensor};
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::ops::{Deref, Range};
+use tealight_kernels::keep_pages;
 use tealight_kernels::tensor::{Packed, Strided, add_into};
 
 /// Whether the kernels cover this tensor. Everything else runs the plain forms.
@@ -32,6 +33,7 @@ pub fn numbers<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
 /// A kernel's result, row after row.
 #[inline]
 pub fn from_floats(values: Vec<f32>, dims: &[usize]) -> Result<Tensor> {
+    keep_pages(values.len());
     Tensor::from_vec(values, dims, &Device::Cpu)
 }
 
@@ -41,6 +43,7 @@ pub fn from_packed<T: WithDType>(
     Packed { values, order }: Packed<T>,
     dims: &[usize],
 ) -> Result<Tensor> {
+    keep_pages(values.len());
     if order.is_empty() {
         return Tensor::from_vec(values, dims, &Device::Cpu);
     }
@@ -54,7 +57,6 @@ pub(crate) struct Locked<'a>(SmallVec<[(&'a candle::Tensor, StorageRef<'a>); 6]>
 
 impl<'a> Locked<'a> {
     pub fn new(tensors: impl IntoIterator<Item = &'a candle::Tensor>) -> Self {
-        keep_pages();
         // Candle hands out a plain read lock, and a second one of those waits for a writer that waits
         // for the first. So each is let go at once, and taken again in the way that cannot deadlock.
         let lock_of =
@@ -83,15 +85,6 @@ fn strided<'a, T: WithDType>(
     let Storage::Cpu(storage) = storage else { return Err(not_floats(data)) };
     let numbers = storage.as_slice()?.get(data.layout().start_offset()..).unwrap_or_default();
     Ok(Strided { data: numbers, dims: data.dims(), strides: data.stride() })
-}
-
-/// By default glibc hands a step's tensors back to the system, and the next step faults every page in
-/// again. Once it has freed one large block, it keeps up to twice that much instead.
-fn keep_pages() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    if cfg!(all(target_os = "linux", target_env = "gnu")) {
-        ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));
-    }
 }
 
 /// Lends out the whole storage of `data`, which is `f32` on the CPU, under its write lock.
