@@ -62,6 +62,13 @@ fn bad_input_names_the_operation_and_the_values() -> Result<()> {
     fails(&whole / &whole, &["div", "0"]);
     fails(Tensor::zeros((usize::MAX, 2), DType::F32, CPU), &["limit"]);
     fails(Tensor::from_vec(vec![1f32; 5], (2, 3), CPU), &["[2, 3]"]);
+    fails(x.narrow(0, 0, 0)?.reshape((0, 1 << 40)), &["limit"]);
+    let deep = Tensor::ones(vec![2; 9], DType::F64, CPU)?;
+    for result in
+        [&deep + &deep, deep.eq(&deep), deep.to_dtype(DType::U8)?.where_cond(&deep, &deep)]
+    {
+        fails(result, &["8 dimensions", "F64"]);
+    }
     fails(Tensor::arange_step(0., 1., 0., CPU), &["arange", "0"]);
     Ok(())
 }

@@ -89,7 +89,8 @@ fn a_file_that_is_cut_short_or_changed_is_refused() -> Result<()> {
 fn with_pickle(pickle: &[u8]) -> Result<StateDict> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in [("net/data.pkl", pickle), ("net/data/0", &[0; 96])] {
-        zip.start_file(name, zip::write::SimpleFileOptions::default())?;
+        let options = zip::write::SimpleFileOptions::default();
+        zip.start_file(name, options.compression_method(zip::CompressionMethod::Stored))?;
         zip.write_all(bytes)?;
     }
     tensors_from_bytes(zip.finish()?.get_ref())

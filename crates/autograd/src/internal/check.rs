@@ -17,6 +17,16 @@ pub fn countable(dims: &[usize]) -> Result<usize> {
     within(dims, u32::MAX as usize)
 }
 
+/// Candle's loops over two tensors panic past this many dimensions. The kernels have no such limit.
+pub(crate) fn rank_for_candle(operation: &str, x: &Tensor) -> Result<()> {
+    let (dims, dtype) = (x.dims(), x.dtype());
+    ensure!(
+        dims.len() <= 8,
+        "{operation} takes at most 8 dimensions in {dtype:?}, but got {dims:?}; flatten some of them"
+    );
+    Ok(())
+}
+
 fn within(dims: &[usize], limit: usize) -> Result<usize> {
     // Candle multiplies the other dimensions even when one is zero.
     let bound = dims.iter().try_fold(1usize, |size, &dim| size.checked_mul(dim.max(1)));

@@ -20,6 +20,7 @@ impl Operation for Binary {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        check::rank_for_candle(self.name(), x[0])?;
         if x[0].dtype().is_int() {
             return on_integers(*self, x[0], x[1]).map(Outputs::from);
         }

@@ -40,6 +40,7 @@ fn compare([a, b]: &[Tensor; 2], how: CmpOp) -> Result<Tensor> {
         return Tensor::zeros(a.shape(), DType::U8, a.device());
     }
     if !fits_kernels(a) {
+        check::rank_for_candle("a comparison", a)?;
         return Ok(a.data.cmp(&b.data, how)?.into());
     }
     let comparison = Comparison {
@@ -66,6 +67,7 @@ impl Operation for Where {
             return Ok(a.clone().into());
         }
         if !fits_kernels(x[0]) {
+            check::rank_for_candle(self.name(), x[0])?;
             return Ok(mask.where_cond(a, b)?.into());
         }
         let locked = Locked::new([mask, a, b]);

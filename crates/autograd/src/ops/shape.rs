@@ -25,6 +25,7 @@ impl Tensor {
         if to == from {
             return Ok(self.unchanged());
         }
+        check::countable(to.dims())?;
         if let Some(dim) = split_dim(from.dims(), to.dims()).filter(|_| !self.is_contiguous()) {
             // Windows that do not overlap split a dimension with no copy, whatever its stride.
             let size = to.dims()[dim + 1];
