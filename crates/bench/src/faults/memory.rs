@@ -1,6 +1,7 @@
 //! Memory does not grow over a long run.
 
 use anyhow::{Context, Result, ensure};
+use std::sync::mpsc::channel;
 use tealight::table::{Columns, Csv, Learner, Table};
 use tealight::{mlp::Mlp, prelude::*};
 
@@ -29,11 +30,20 @@ pub fn run(steps: usize) -> Result<()> {
         let size = i.to_string();
         model.predict_row([("size", &*size), ("day", "2024-03-09"), ("colour", &*size)]).map(drop)
     };
-    watch("predictions from eight threads", steps, |count| {
-        std::thread::scope(|scope| {
-            let threads =
-                [(); THREADS].map(|()| scope.spawn(|| (0..count / THREADS).try_for_each(predict)));
-            threads.into_iter().try_for_each(|thread| thread.join().expect("a thread panicked"))
+    // The same threads serve the warm-up and the run, since each new one has scratch memory to touch.
+    std::thread::scope(|scope| {
+        let threads = [(); THREADS].map(|()| {
+            let ((ask, counts), (answer, results)) = (channel(), channel());
+            scope.spawn(move || {
+                counts.iter().try_for_each(|count| answer.send((0..count).try_for_each(predict)))
+            });
+            (ask, results)
+        });
+        watch("predictions from eight threads", steps, |count| {
+            threads
+                .iter()
+                .for_each(|(ask, _)| ask.send(count / THREADS).expect("a thread panicked"));
+            threads.iter().try_for_each(|(_, results)| results.recv().expect("a thread panicked"))
         })
     })
 }

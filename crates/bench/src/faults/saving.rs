@@ -65,7 +65,7 @@ pub fn interrupt(times: usize) -> Result<()> {
     fs::write(&data, crate::sample_table(40))?;
     let mut train = Command::new(tealight_bench::command_line_tool()?);
     train.arg("train").arg(data.path()).args(["--target", "class", "--model", "perceptron"]);
-    train.arg("--out").arg(&path).stdout(Stdio::null());
+    train.arg("--out").arg(&path).stdout(Stdio::null()).stderr(Stdio::null());
     // A run this short spends much of its time saving, which is when an interruption could do harm.
     let start = Instant::now();
     ensure!(train.status()?.success(), "training failed without an interruption");

@@ -91,7 +91,7 @@ fn bad_and_oversized_data_is_refused() -> Result<()> {
     fails(separability(&tensor(&[[0.], [f32::NAN]]), &y), &["NaN", "row 1"]);
     fails(separability(&randn((2, 1))?, &tensor(&[0u8, 2])), &["row 1 is 2"]);
     fails(separability(&randn((0, 1))?, &randn(0)?), &["empty"]);
-    let huge = tensor(0f32).broadcast_as((1 << 20, 1 << 20))?;
+    let huge = tensor(0f32).broadcast_as((1 << 20, 1 << 11))?;
     fails(separability(&huge, &y), &["limit"]);
     Ok(())
 }
