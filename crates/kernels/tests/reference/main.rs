@@ -1,4 +1,5 @@
 //! Every kernel against its formula in f64, at each level that the machine has and on 1 and 3 threads.
+//! `TEALIGHT_SIMD` picks one level, for a slow tool such as valgrind or an emulator.
 
 mod elementwise;
 mod images;
@@ -24,7 +25,10 @@ fn at_every_level(test: impl Fn()) {
     // The level belongs to the process, so tests take turns.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
-    for level in Level::available() {
+    let chosen = std::env::var("TEALIGHT_SIMD").ok();
+    let is_chosen = |level: &Level| chosen.as_ref().is_none_or(|name| name == level.name());
+    assert!(Level::available().any(|level| is_chosen(&level)), "there is no level {chosen:?}");
+    for level in Level::available().filter(is_chosen) {
         for threads in [1, 3] {
             println!("{level:?} on {threads} threads");
             #[cfg(target_family = "wasm")]
