@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use std::path::Path;
-use tealight::{DType, Tensor, data::read_idx};
+use tealight::{DType, Device, Tensor, data::read_idx};
 
 pub const DEBIAN_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
 
@@ -19,9 +19,15 @@ pub fn load(folder: &Path) -> Result<[(Tensor, Tensor); 2]> {
         })?;
         Ok(read_idx(path)?)
     };
+    // Looking each pixel up spares a second copy of all the images in f32.
+    let shades = Tensor::arange(0f32, 256., &Device::Cpu)?;
+    let shades = shades.affine(1. / DEVIATION, -MEAN / DEVIATION)?.to_vec1::<f32>()?;
     let set = |name: &str| -> Result<_> {
         let pixels = read(format!("{name}-images-idx3-ubyte"))?.flatten_from(1)?;
-        let x = pixels.to_dtype(DType::F32)?.affine(1. / DEVIATION, -MEAN / DEVIATION)?;
+        let (shape, bytes) = (pixels.shape().clone(), pixels.flatten_all()?.to_vec1::<u8>()?);
+        drop(pixels);
+        let x = Vec::from_iter(bytes.iter().map(|&byte| shades[usize::from(byte)]));
+        let x = Tensor::from_vec(x, shape, &Device::Cpu)?;
         Ok((x, read(format!("{name}-labels-idx1-ubyte"))?.to_dtype(DType::U32)?))
     };
     Ok([set("train")?, set("t10k")?])
