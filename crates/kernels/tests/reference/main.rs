@@ -1,5 +1,5 @@
 //! Every kernel against its formula in f64, at each level that the machine has and on 1 and 3 threads.
-//! `TEALIGHT_SIMD` picks one level, for a slow tool such as valgrind or an emulator.
+//! `TEALIGHT_SIMD` picks one level, for an emulator.
 
 mod elementwise;
 mod images;
