@@ -2,6 +2,7 @@
 
 mod copy;
 mod mode;
+mod outline;
 pub(crate) mod state;
 pub(crate) mod summary;
 mod visitor;

@@ -1,6 +1,6 @@
 //! The one traversal, and how it goes through the standard library's types.
 
-use super::summary::Outline;
+use super::outline::Outline;
 use crate::internal::Identity;
 use crate::{Buffer, DType, Device, Mode, Module, Parameter, nn::Activation};
 use std::collections::{BTreeMap, HashSet};

@@ -1,6 +1,6 @@
 //! What all optimizers share: groups of parameters, their state, and a step that is all or nothing.
 
-use super::lbfgs::History;
+use super::history::History;
 use super::slot::{Gradient, Slot};
 use super::{Rule, Step};
 use crate::internal::{bail, check, ensure, error, fits_kernels, list};

@@ -16,6 +16,7 @@ mod adam;
 mod curve;
 pub(crate) mod engine;
 mod gradients;
+mod history;
 mod lbfgs;
 mod rmsprop;
 mod rule;

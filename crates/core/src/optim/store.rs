@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::engine::{Engine, Group};
-use super::lbfgs::History;
+use super::history::History;
 use super::slot::{Slot, working_dtype};
 use crate::internal::{bail, check, ensure};
 use crate::{Result, StateDict, Tensor};
@@ -83,7 +83,8 @@ pub(crate) fn import(engine: &mut Engine, saved: Saved, tensors: &StateDict) -> 
         rule.name()
     );
     check_same_model(&before, &saved.groups)?;
-    let history = History::import(tensors, engine)?;
+    let sizes = Vec::from_iter(engine.slots().map(|slot| slot.parameter.elem_count()));
+    let history = History::import(tensors, &sizes)?;
 
     // Only the rule can judge its settings, and say what state they call for. So they are tried on,
     // and taken off again if the file does not fit.

@@ -1,13 +1,11 @@
 //! L-BFGS, which moves all the parameters as one vector and evaluates the loss as often as it needs.
 
-mod history;
 mod objective;
 mod wolfe;
 
-pub(super) use history::History;
-
+use super::history::{History, dot, number};
 use super::{Optim, Rule, Step, settings::settings};
-use crate::internal::{bail, check, ensure, numbers};
+use crate::internal::{bail, check, ensure};
 use crate::{Result, Tensor};
 use objective::{Objective, Point};
 
@@ -172,14 +170,6 @@ impl Rule for LbfgsRule {
         check::positive("max_iter", self.max_iter as usize)?;
         check::positive("history_size", self.history_size as usize)
     }
-}
-
-fn number(scalar: &Tensor) -> Result<f64> {
-    Ok(numbers::<f64>(scalar)?[0])
-}
-
-fn dot(a: &Tensor, b: &Tensor) -> Result<f64> {
-    number(&(a * b)?.sum_all()?)
 }
 
 fn largest(vector: &Tensor) -> Result<f64> {

@@ -1,8 +1,8 @@
 //! A user's loss as a function of one vector: all the trainable weights, end to end.
 
-use super::number;
 use crate::internal::ensure;
 use crate::optim::engine::{Engine, all_reached};
+use crate::optim::history::number;
 use crate::optim::slot::working_dtype;
 use crate::{DType, Parameter, Result, Tensor};
 

@@ -1,8 +1,6 @@
 //! What L-BFGS remembers: its last moves, and how the gradient changed over each.
 
-use super::dot;
 use crate::internal::{bail, ensure, numbers};
-use crate::optim::engine::Engine;
 use crate::{DType, Device, Result, StateDict, Tensor};
 use std::collections::VecDeque;
 
@@ -10,7 +8,7 @@ use std::collections::VecDeque;
 const POSITIONS: &str = "history.positions";
 
 #[derive(Clone, Default)]
-pub(in crate::optim) struct History {
+pub(super) struct History {
     /// The parameters that the vectors cover.
     positions: Vec<u32>,
     /// Oldest first.
@@ -35,7 +33,7 @@ impl Pair {
 
 impl History {
     /// A copy in the dtype and on the device of `weights`, or a fresh start if other parameters train now.
-    pub(super) fn for_weights(&self, positions: &[u32], weights: &Tensor) -> Result<Self> {
+    pub fn for_weights(&self, positions: &[u32], weights: &Tensor) -> Result<Self> {
         if self.positions != positions {
             return Ok(Self { positions: positions.to_vec(), ..Self::default() });
         }
@@ -47,16 +45,16 @@ impl History {
         Ok(copy)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.last.is_none()
     }
 
-    pub(super) fn note(&mut self, shift: Tensor, gradient_before: Tensor) {
+    pub fn note(&mut self, shift: Tensor, gradient_before: Tensor) {
         self.last = Some((shift, gradient_before));
     }
 
     /// Keeps the latest move if the loss curves upwards along it, given the gradient where it ended.
-    pub(super) fn learn(&mut self, gradient: &Tensor, most: usize) -> Result<()> {
+    pub fn learn(&mut self, gradient: &Tensor, most: usize) -> Result<()> {
         if let Some((shift, before)) = &self.last {
             let pair = Pair::new(shift.clone(), (gradient - before)?)?;
             self.pairs.extend((pair.curvature > 1e-10).then_some(pair));
@@ -66,7 +64,7 @@ impl History {
     }
 
     /// Minus the gradient times the estimate of the inverse Hessian, by Nocedal's two loops.
-    pub(super) fn direction(&self, gradient: &Tensor) -> Result<Tensor> {
+    pub fn direction(&self, gradient: &Tensor) -> Result<Tensor> {
         let (mut direction, mut shares) = (gradient.neg()?, Vec::new());
         for Pair { shift, change, curvature } in self.pairs.iter().rev() {
             let share = dot(shift, &direction)? / curvature;
@@ -95,10 +93,9 @@ impl History {
         Ok(())
     }
 
-    /// The history in a file's tensors, checked against the parameters of `engine`.
-    pub fn import(tensors: &StateDict, engine: &Engine) -> Result<Self> {
+    /// The history in a file's tensors, checked against the parameters' `sizes`.
+    pub fn import(tensors: &StateDict, sizes: &[usize]) -> Result<Self> {
         let Some(positions) = tensors.get(POSITIONS) else { return Ok(Self::default()) };
-        let sizes = Vec::from_iter(engine.slots().map(|slot| slot.parameter.elem_count()));
         let positions = numbers::<u32>(positions)?;
         ensure!(
             positions.iter().all(|&position| (position as usize) < sizes.len()),
@@ -120,4 +117,12 @@ impl History {
 
 fn key(pair: impl std::fmt::Display, vector: &str) -> String {
     format!("history.{pair}.{vector}")
+}
+
+pub(super) fn number(scalar: &Tensor) -> Result<f64> {
+    Ok(numbers::<f64>(scalar)?[0])
+}
+
+pub(super) fn dot(a: &Tensor, b: &Tensor) -> Result<f64> {
+    number(&(a * b)?.sum_all()?)
 }
