@@ -95,3 +95,19 @@ fn a_confident_right_answer_keeps_its_tiny_loss() -> Result<()> {
     assert!((loss / 2.061_153_6e-9 - 1.).abs() < 1e-4, "{loss}");
     Ok(())
 }
+
+#[test]
+fn binary_cross_entropy_weighs_each_element() -> Result<()> {
+    let tensor = |rows: [[f64; 2]; 2]| Tensor::new(&rows, &Device::Cpu);
+    let (p, y) = (tensor([[0.2, 0.7], [0.9, 0.4]])?, tensor([[0., 1.], [1., 0.]])?);
+    let (logits, weight) = ((&p / (1. - &p)?)?.log()?, Tensor::new(&[3., 0.5], &Device::Cpu)?);
+    // The mean divides by the count, and not by the weights' sum as that of cross-entropy does.
+    let expected = -(3. * (0.8f64 * 0.9).ln() + 0.5 * (0.7f64 * 0.6).ln()) / 4.;
+    for (loss, input) in [(Loss::Bce, &p), (Loss::BceWithLogits, &logits)] {
+        let own = loss.with().weight(weight.clone()).forward(input, &y)?.to_scalar::<f64>()?;
+        assert!((own - expected).abs() < 1e-12, "{loss:?} gives {own}");
+        let too_long = loss.with().weight(weight.repeat(2)?).forward(input, &y);
+        crate::helper::fails(too_long, &["weight", "[4]", "[2, 2]"]);
+    }
+    Ok(())
+}

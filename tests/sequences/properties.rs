@@ -224,3 +224,26 @@ fn first_weights_have_pytorchs_ranges() -> Result<()> {
     assert_eq!(numbers(&nn::Embedding::new(3, 2)?.padding_idx(1)?.weight.get(1)?), [0.; 2]);
     Ok(())
 }
+
+#[test]
+fn the_last_queries_over_all_the_keys_see_what_they_saw_in_the_whole() -> Result<()> {
+    let (q, k, v) = (randn((2, 3, 9, 4))?, randn((2, 3, 9, 4))?, randn((2, 3, 9, 4))?);
+    let attend = |q: &Tensor, k: &Tensor, v: &Tensor, causal| {
+        let lengths = [k.dim(2)?, 3];
+        F::scaled_dot_product_attention(q, k, v, Mask::All(&[causal, Mask::Lengths(&lengths)]))
+    };
+    let whole = attend(&q, &k, &v, Mask::Causal)?;
+    for new in 1..=9 {
+        let last = |x: &Tensor| x.narrow(2, 9 - new, new);
+        assert_close("new", &attend(&last(&q)?, &k, &v, Mask::CausalFromEnd)?, &last(&whole)?);
+    }
+    // With five keys, the first four of nine queries come before them all.
+    let (k, v) = (k.narrow(2, 0, 5)?, v.narrow(2, 0, 5)?);
+    let late = attend(&q.narrow(2, 4, 5)?, &k, &v, Mask::Causal)?;
+    assert_close(
+        "early",
+        &attend(&q, &k, &v, Mask::CausalFromEnd)?,
+        &late.pad_with_zeros(2, 4, 0)?,
+    );
+    Ok(())
+}

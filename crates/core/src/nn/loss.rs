@@ -114,7 +114,8 @@ impl Criterion {
         Self { reduction, ..self }
     }
 
-    /// For cross-entropy and NLL: a weight for each class.
+    /// For cross-entropy and NLL: a weight for each class. For binary cross-entropy: a factor on each
+    /// element's loss, in any shape that broadcasts to the input's.
     pub fn weight(self, weight: Tensor) -> Self {
         Self { weight: Some(weight), ..self }
     }
@@ -161,8 +162,9 @@ impl Criterion {
     pub(super) fn compute(&self, input: &Tensor, target: &Tensor, plain: bool) -> Result<Tensor> {
         check::floating("a loss", input)?;
         let on_classes = matches!(self.loss, Loss::CrossEntropy | Loss::Nll);
+        let is_binary = matches!(self.loss, Loss::Bce | Loss::BceWithLogits);
         for (option, given, applies) in [
-            ("weight", self.weight.is_some(), on_classes),
+            ("weight", self.weight.is_some(), on_classes || is_binary),
             ("label_smoothing", self.label_smoothing.is_some(), self.loss == Loss::CrossEntropy),
             ("ignore_index", self.ignore_index.is_some(), on_classes),
             ("pos_weight", self.pos_weight.is_some(), self.loss == Loss::BceWithLogits),
@@ -179,7 +181,10 @@ impl Criterion {
         }
         in_f32(input, |input| match on_classes {
             true => self.on_classes(input, target, plain),
-            false => self.reduction.of(&self.on_targets(input, &target.to_dtype(input.dtype())?)?),
+            false => {
+                let losses = self.on_targets(input, &target.to_dtype(input.dtype())?)?;
+                self.reduction.of(&weighted(losses, "the weight", self.weight.as_ref())?)
+            }
         })
     }
 
@@ -189,14 +194,8 @@ impl Criterion {
         let error = (z - y)?;
         match self.loss {
             Loss::BceWithLogits => {
-                let mut positive = (y * F::softplus(&z.neg()?)?)?;
-                if let Some(weight) = &self.pos_weight {
-                    let (given, shape) = (weight.dims(), z.dims());
-                    let weight = weight.broadcast_as(shape).map_err(|_| {
-                        error!("pos_weight has shape {given:?}, which does not fit logits of shape {shape:?}")
-                    })?;
-                    positive = (positive * weight.to_dtype(z.dtype()))?;
-                }
+                let positive = (y * F::softplus(&z.neg()?)?)?;
+                let positive = weighted(positive, "pos_weight", self.pos_weight.as_ref())?;
                 positive + (y.affine(-1., 1.)? * F::softplus(z)?)?
             }
             Loss::Huber => {
@@ -215,4 +214,13 @@ impl Criterion {
             _ => error.sqr(),
         }
     }
+}
+
+fn weighted(losses: Tensor, name: &str, weight: Option<&Tensor>) -> Result<Tensor> {
+    let Some(weight) = weight else { return Ok(losses) };
+    let (given, shape) = (weight.dims(), losses.dims());
+    let weight = weight.broadcast_as(shape).map_err(|_| {
+        error!("{name} has shape {given:?}, which does not fit an input of shape {shape:?}")
+    })?;
+    &losses * weight.to_dtype(losses.dtype())?
 }

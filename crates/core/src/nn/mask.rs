@@ -21,6 +21,9 @@ pub enum Mask<'a> {
     None,
     /// The keys up to the query's own position, both counted from the start: `is_causal=True`.
     Causal,
+    /// The same, counted from the end: the last query sees every key. It suits new tokens whose keys
+    /// follow those of a cache. PyTorch calls it `causal_lower_right`.
+    CausalFromEnd,
     /// The pairs that are true, like a boolean mask of PyTorch's `scaled_dot_product_attention`.
     Allow(&'a Tensor),
     /// The pairs that are not true, like a boolean mask of PyTorch's layers.
@@ -36,9 +39,11 @@ pub enum Mask<'a> {
 }
 
 impl Mask<'_> {
-    pub(super) fn is_causal(self) -> bool {
+    /// Whether it includes [`Causal`](Self::Causal), which needs no terms.
+    pub(super) fn is_causal(self, queries: usize, keys: usize) -> bool {
         match self {
-            Self::All(masks) => masks.iter().any(|mask| mask.is_causal()),
+            Self::All(masks) => masks.iter().any(|mask| mask.is_causal(queries, keys)),
+            Self::CausalFromEnd => queries == keys,
             mask => matches!(mask, Self::Causal),
         }
     }
@@ -46,9 +51,15 @@ impl Mask<'_> {
     /// What to add to scores of shape `dims` and of the dtype of `q`, apart from a causal mask. It has
     /// four dimensions, and is no larger than the masks make it.
     pub(super) fn terms(self, dims: [usize; 4], q: &Tensor) -> Result<Option<Tensor>> {
-        let [batch, _, _, keys] = dims;
+        let [batch, _, queries, keys] = dims;
         let hidden = match self {
             Self::None | Self::Causal => return Ok(None),
+            Self::CausalFromEnd if queries == 1 || queries == keys => return Ok(None),
+            Self::CausalFromEnd => {
+                let is_later = |query| (0..keys).map(move |key| key + queries > query + keys);
+                Tensor::from_iter((0..queries).flat_map(is_later).map(u8::from), q.device())?
+                    .reshape((1, 1, queries, keys))?
+            }
             Self::All(masks) => {
                 let terms = masks.iter().filter_map(|mask| mask.terms(dims, q).transpose());
                 return terms.reduce(|sum, terms| sum?.broadcast_add(&terms?)).transpose();

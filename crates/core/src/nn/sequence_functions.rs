@@ -97,7 +97,8 @@ impl Heads {
         let (k, v) = (repeated(k)?, repeated(v)?);
         check::countable(&[batch, heads, queries, v.dim(3)?])?;
         let terms = mask.terms([batch, heads, queries, keys], &q)?;
-        Ok(Self { q, k, v, terms, operation: Attention { causal: mask.is_causal(), dropout } })
+        let causal = mask.is_causal(queries, keys);
+        Ok(Self { q, k, v, terms, operation: Attention { causal, dropout } })
     }
 
     pub fn attend(self) -> Result<Tensor> {
