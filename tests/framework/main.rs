@@ -11,6 +11,7 @@ mod from_candle;
 mod inside;
 mod modules;
 mod optimizers;
+mod promises;
 mod resume;
 mod tape;
 mod tensors;

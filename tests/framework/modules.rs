@@ -190,3 +190,17 @@ fn a_constant_keeps_its_digits_and_a_missing_count_of_batches_is_no_fault() -> R
     assert_eq!(numbers(&norm.weight), [0.1]);
     Ok(())
 }
+
+#[test]
+fn an_unsaved_buffer_moves_with_its_module_and_is_in_no_file() -> Result<()> {
+    let build = || Result::<_>::Ok((nn::Linear::new(2, 2)?, Buffer::unsaved(randn(3)?)?));
+    let (saved, loaded) = (build()?, build()?);
+    let own = numbers(&loaded.1);
+    assert!(saved.state_dict()?.keys().eq(["0.bias", "0.weight"]));
+    loaded.load_bytes(&saved.to_bytes()?)?;
+    loaded.copy_from(&saved)?;
+    loaded.to_dtype(DType::F64)?;
+    assert_eq!((loaded.1.dtype(), numbers(&loaded.1)), (DType::F64, own));
+    assert_eq!((weights(&loaded), loaded.parameters().len()), (weights(&saved), 2));
+    Ok(())
+}

@@ -2,8 +2,8 @@
 
 use super::Training;
 use crate::internal::{as_one_call, bail, check, ensure, error, numbers};
-use crate::module::SavedModes;
-use crate::{DType, Forward, Module, Result, Tensor, no_grad};
+use crate::module::evaluating;
+use crate::{DType, Forward, Module, Result, Tensor};
 
 /// Enough rows to keep the kernels busy, and few enough for a large model's activations to fit.
 const ROWS: usize = 128;
@@ -16,7 +16,6 @@ fn in_batches<T>(
     judge: impl Fn(Tensor, usize) -> Result<T>,
 ) -> Result<Vec<T>> {
     ensure!(x.rank() > 0, "x is a single number; give a row for each sample");
-    let _modes = SavedModes::evaluating(net);
     let one = |(index, batch): (usize, &Tensor)| {
         let (outputs, rows) = (net.forward(batch)?, batch.dims()[0]);
         let dims = outputs.dims();
@@ -26,7 +25,7 @@ fn in_batches<T>(
         );
         judge(outputs, index * size)
     };
-    as_one_call(|| no_grad(|| x.split(size, 0)?.iter().enumerate().map(one).collect()))
+    as_one_call(|| evaluating(net, || x.split(size, 0)?.iter().enumerate().map(one).collect()))
 }
 
 /// The outputs for any number of rows, computed in batches, in evaluation mode and off the tape.

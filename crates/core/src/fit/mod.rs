@@ -11,7 +11,7 @@ pub use evaluate::{accuracy, predict};
 pub use settings::{Epoch, History, Training};
 
 use crate::internal::{as_one_call, check, ensure, numbers, with_rng};
-use crate::module::SavedModes;
+use crate::module::{saved_modes, undo::Undo};
 use crate::optim::{Optimizer, clip_grad_norm};
 use crate::{Forward, Module, Result, Tensor, data::Loader};
 
@@ -70,7 +70,7 @@ pub fn fit_loader(
     training: &Training,
     mut on_epoch: impl FnMut(&mut Epoch) -> Result<()>,
 ) -> Result<Vec<f32>> {
-    let modes = SavedModes::of(net);
+    let modes = saved_modes(net);
     let mut step = |x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer| {
         modes.train();
         eager_step(net, (x, y), opt, training)
@@ -85,7 +85,7 @@ pub fn eager_step(
     opt: &mut dyn Optimizer,
     training: &Training,
 ) -> Result<f32> {
-    let loss = training.loss.forward(&net.forward(x)?, y)?;
+    let (loss, undo) = Undo::recording(|| training.loss.forward(&net.forward(x)?, y))?;
     let value = numbers::<f32>(&loss)?[0];
     if !value.is_finite() {
         check::finite_tensor("the batch", x)?;
@@ -103,7 +103,9 @@ pub fn eager_step(
     if let Some(most) = training.clip_norm {
         clip_grad_norm(&net.parameters(), &mut grads, most)?;
     }
-    opt.step(&grads).map(|()| value)
+    opt.step(&grads)?;
+    undo.cancel();
+    Ok(value)
 }
 
 impl Training {

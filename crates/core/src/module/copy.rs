@@ -7,7 +7,7 @@ use crate::{Module, Result, StateDict};
 
 pub(super) fn blend(to: &impl Module, from: &(impl Module + ?Sized), share: f64) -> Result<()> {
     check::fraction("the share to take from the other module", share)?;
-    let (own, other) = (Contents::of(to).tensors, Contents::of(from).tensors);
+    let (own, other) = (Contents::of(to).saved(), Contents::of(from).saved());
     let design = |entries: &[Entry]| {
         let describe = |Entry { name, tensor, .. }: &Entry| {
             let kind = if tensor.dtype().is_float() { "" } else { " of integers" };

@@ -5,17 +5,18 @@ mod mode;
 mod outline;
 pub(crate) mod state;
 pub(crate) mod summary;
+pub(crate) mod undo;
 mod visitor;
 
 pub use mode::Mode;
-pub(crate) use mode::SavedModes;
 pub use state::{Skipped, StateDict};
 pub use visitor::Visitor;
 
 use crate::internal::{Checkpoint, as_layer, ensure, watch_layers};
 use crate::{DType, Device, Forward, Parameter, Result, Tensor, no_grad};
+use mode::SavedModes;
 use std::path::Path;
-use visitor::Contents;
+use visitor::{Contents, Role};
 
 /// What a model holds: parameters, buffers and other modules. Derive it.
 ///
@@ -57,7 +58,8 @@ pub trait Module: Send + Sync {
 
     /// [`parameters`](Self::parameters), each with its dotted name.
     fn named_parameters(&self) -> Vec<(String, Parameter)> {
-        let parameters = Contents::of(self).distinct().filter(|entry| !entry.is_buffer);
+        let parameters =
+            Contents::of(self).distinct().filter(|entry| entry.role == Role::Parameter);
         parameters.map(|entry| (entry.name, entry.tensor)).collect()
     }
 
@@ -210,10 +212,19 @@ pub trait Module: Send + Sync {
     where
         Self: Forward + Sized,
     {
-        let _modes = SavedModes::evaluating(self);
-        let outputs = watch_layers(|| no_grad(|| as_layer(self, || self.forward(x))))?;
+        let outputs = watch_layers(|| evaluating(self, || as_layer(self, || self.forward(x))))?;
         Ok(summary::table(self, outputs))
     }
+}
+
+/// Runs `body` off the tape and with `module` in evaluation mode. No other thread sees either.
+pub(crate) fn evaluating<T>(module: &(impl Module + ?Sized), body: impl FnOnce() -> T) -> T {
+    mode::evaluating(&Contents::of(module).modes, || no_grad(body))
+}
+
+/// The modes of `module`, which it has again when the result is dropped.
+pub(crate) fn saved_modes(module: &(impl Module + ?Sized)) -> SavedModes {
+    SavedModes::new(Contents::of(module).modes)
 }
 
 fn convert(

@@ -1,6 +1,6 @@
 //! State dicts: copying a module's tensors out, and back in after every check has passed.
 
-use super::visitor::{Contents, Entry};
+use super::visitor::{Contents, Entry, Role};
 use crate::candle::TensorId;
 use crate::internal::{bail, ensure};
 use crate::{DType, Module, Parameter, Result, Tensor};
@@ -26,7 +26,7 @@ pub struct Skipped {
 
 pub(super) fn snapshot(module: &(impl Module + ?Sized)) -> Result<StateDict> {
     let mut state = StateDict::new();
-    for Entry { name, tensor, .. } in Contents::of(module).tensors {
+    for Entry { name, tensor, .. } in Contents::of(module).saved() {
         ensure!(
             !state.contains_key(&name),
             "two tensors are named {name:?}; rename one, or do not flatten it"
@@ -48,7 +48,7 @@ impl Plan {
     pub fn new(module: &(impl Module + ?Sized), state: &StateDict) -> Result<Self> {
         let mut plan =
             Self { values: HashMap::new(), skipped: Skipped::default(), reasons: Vec::new() };
-        let entries = Contents::of(module).tensors;
+        let entries = Contents::of(module).saved();
         let mut given = HashSet::new();
         for Entry { name, tensor, .. } in &entries {
             let Some(value) = state.get(name) else { continue };
@@ -71,7 +71,7 @@ impl Plan {
         let absent = entries.iter().filter(|entry| !given.contains(&entry.tensor.id()));
         // PyTorch does without this count, which its own older files lack.
         let is_count = |entry: &Entry| entry.name.rsplit('.').next() == Some("num_batches_tracked");
-        let absent = absent.filter(|entry| !(entry.is_buffer && is_count(entry)));
+        let absent = absent.filter(|entry| !(entry.role == Role::Buffer && is_count(entry)));
         plan.skipped.missing = absent.map(|entry| entry.name.clone()).collect();
         let names: HashSet<_> = entries.iter().map(|entry| &entry.name).collect();
         plan.skipped.unexpected =

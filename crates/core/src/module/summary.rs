@@ -1,6 +1,6 @@
 //! The printed summary of a module.
 
-use super::visitor::{Contents, Entry};
+use super::visitor::{Contents, Entry, Role};
 use crate::internal::{Identity, printable};
 use crate::{Module, Shape};
 use std::collections::HashSet;
@@ -38,18 +38,18 @@ pub(super) fn table(
                 output.unwrap_or_default(),
             ]);
         }
-        let Some(Entry { name, tensor, is_buffer }) =
-            entry.filter(|it| seen.insert(it.tensor.id()))
+        let Some(Entry { name, tensor, role }) = entry.filter(|it| seen.insert(it.tensor.id()))
         else {
             continue;
         };
         let count = tensor.elem_count();
-        let note = match (is_buffer, tensor.is_frozen()) {
-            (true, _) => "buffer",
-            (false, true) => "frozen",
-            (false, false) => "",
+        let note = match role {
+            Role::Buffer => "buffer",
+            Role::UnsavedBuffer => "unsaved buffer",
+            Role::Parameter if tensor.is_frozen() => "frozen",
+            Role::Parameter => "",
         };
-        total += if is_buffer { 0 } else { count };
+        total += if role == Role::Parameter { count } else { 0 };
         trainable += if note.is_empty() { count } else { 0 };
         rows.push([name, format!("  {:?}", tensor.dims()), count.to_string(), note.into()]);
     }

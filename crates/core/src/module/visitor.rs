@@ -40,12 +40,10 @@ impl Visitor {
         self.outline.iter_mut().for_each(|outline| outline.set(&self.path, &value));
     }
 
-    fn tensor(&mut self, tensor: &Parameter, is_buffer: bool) {
-        self.found.tensors.push(Entry {
-            name: self.path.clone(),
-            tensor: tensor.named(&self.path),
-            is_buffer,
-        });
+    fn tensor(&mut self, tensor: &Parameter, role: Role) {
+        let (name, tensor) = (self.path.clone(), tensor.named(&self.path));
+        self.found.modes.push(tensor.mode().clone());
+        self.found.tensors.push(Entry { name, tensor, role });
     }
 }
 
@@ -54,13 +52,21 @@ impl Visitor {
 pub(crate) struct Contents {
     /// A tied tensor is here under each of its names.
     pub tensors: Vec<Entry>,
+    /// The layers', and one for each tensor, so that a layer with no `Mode` still has its say.
     pub modes: Vec<Mode>,
 }
 
 pub(crate) struct Entry {
     pub name: String,
     pub tensor: Parameter,
-    pub is_buffer: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Parameter,
+    Buffer,
+    UnsavedBuffer,
 }
 
 impl Contents {
@@ -74,6 +80,12 @@ impl Contents {
         let mut visitor = Visitor { outline: Some(Outline::default()), ..Visitor::default() };
         module.visit(&mut visitor);
         (visitor.found, visitor.outline.unwrap_or_default())
+    }
+
+    /// The tensors that a state dict has.
+    pub fn saved(mut self) -> Vec<Entry> {
+        self.tensors.retain(|entry| entry.role != Role::UnsavedBuffer);
+        self.tensors
     }
 
     /// Each tensor once, under its first name.
@@ -91,13 +103,14 @@ impl Module for Mode {
 
 impl Module for Parameter {
     fn visit(&self, visitor: &mut Visitor) {
-        visitor.tensor(self, false);
+        visitor.tensor(self, Role::Parameter);
     }
 }
 
 impl Module for Buffer {
     fn visit(&self, visitor: &mut Visitor) {
-        visitor.tensor(&self.0, true);
+        visitor
+            .tensor(&self.tensor, if self.is_saved { Role::Buffer } else { Role::UnsavedBuffer });
     }
 }
 

@@ -43,7 +43,7 @@ impl FromCandle {
             let is_statistic =
                 matches!(name.rsplit('.').next(), Some("running_mean" | "running_var"));
             match is_statistic || !var.dtype().is_float() {
-                true => buffers.push((name.clone(), Buffer(parameter))),
+                true => buffers.push((name.clone(), Buffer { tensor: parameter, is_saved: true })),
                 false => parameters.push((name.clone(), parameter, var.clone())),
             }
         }

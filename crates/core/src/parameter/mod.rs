@@ -4,7 +4,8 @@ mod as_tensor;
 
 use crate::candle::{TensorId, Var};
 use crate::internal::{Variable, check, ensure, is_recording};
-use crate::{Gradients, Result, Tensor};
+use crate::module::undo;
+use crate::{Gradients, Mode, Result, Tensor};
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -36,6 +37,8 @@ struct Shared {
     /// How many links from `first` the current home is.
     current: AtomicUsize,
     frozen: AtomicBool,
+    /// That of the layer that holds it, which may have no mode of its own. Only `fit` asks.
+    mode: Mode,
     /// Whether candle-nn's layers hold the variable too, and so would not follow a move.
     borrowed: bool,
 }
@@ -67,7 +70,7 @@ impl Parameter {
     fn around(variable: Variable, borrowed: bool) -> Self {
         let (first, current, frozen) =
             (Home::new(variable), AtomicUsize::new(0), AtomicBool::new(false));
-        Self::handle(Arc::new(Shared { first, current, frozen, borrowed }))
+        Self::handle(Arc::new(Shared { first, current, frozen, mode: Mode::default(), borrowed }))
     }
 
     fn handle(shared: Arc<Shared>) -> Self {
@@ -104,6 +107,7 @@ impl Parameter {
             self.name()
         );
         check::alike((self.name(), self), ("the new value", values))?;
+        undo::note(self)?;
         self.variable().set(values)
     }
 
@@ -121,6 +125,10 @@ impl Parameter {
 
     pub(crate) fn set_frozen(&self, frozen: bool) {
         self.shared.frozen.store(frozen, SeqCst);
+    }
+
+    pub(crate) fn mode(&self) -> &Mode {
+        &self.shared.mode
     }
 
     #[inline]
@@ -192,17 +200,26 @@ impl std::fmt::Debug for Parameter {
 
 /// A tensor that is saved and moved with its module but never trained, such as a running mean.
 #[derive(Clone, Debug)]
-pub struct Buffer(pub(crate) Parameter);
+pub struct Buffer {
+    pub(crate) tensor: Parameter,
+    pub(crate) is_saved: bool,
+}
 
 impl Buffer {
     /// A buffer that starts as a copy of `tensor`.
     pub fn new(tensor: Tensor) -> Result<Self> {
-        Ok(Self(Parameter::around(Variable::new(&tensor)?, false)))
+        Ok(Self { tensor: Parameter::around(Variable::new(&tensor)?, false), is_saved: true })
+    }
+
+    /// A buffer that moves with its module, but is in no state dict or file: PyTorch's
+    /// `persistent=False`. It suits what the constructor can compute again, such as a mask.
+    pub fn unsaved(tensor: Tensor) -> Result<Self> {
+        Ok(Self { is_saved: false, ..Self::new(tensor)? })
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
     pub fn set(&self, values: &Tensor) -> Result<()> {
-        self.0.set(values)
+        self.tensor.set(values)
     }
 }
 
@@ -210,6 +227,6 @@ impl Deref for Buffer {
     type Target = Tensor;
 
     fn deref(&self) -> &Tensor {
-        self.0.variable().untracked()
+        self.tensor.variable().untracked()
     }
 }
