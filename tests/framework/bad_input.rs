@@ -22,7 +22,10 @@ fn a_bad_batch_is_refused_on_every_path_and_changes_nothing() -> Result<()> {
         (randn((0, 2))?, labels(0, 3)?, &["empty"]),
     ];
     for (x, y, phrases) in cases {
-        fails(net.forward(&x).and_then(|z| F::cross_entropy(&z, &y)), phrases);
+        // By itself a loss takes an empty batch, as in PyTorch.
+        if x.elem_count() > 0 {
+            fails(net.forward(&x).and_then(|z| F::cross_entropy(&z, &y)), phrases);
+        }
         fails(step.run(&x, &y, &mut opt), phrases);
         fails(net.fit(&x, &y, &mut opt, &Training::default(), |_| Ok(())), phrases);
     }

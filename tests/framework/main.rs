@@ -8,6 +8,7 @@ mod compiled;
 mod data;
 mod fit;
 mod from_candle;
+mod functional;
 mod inside;
 mod modules;
 mod optimizers;

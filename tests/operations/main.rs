@@ -6,6 +6,7 @@ mod cases;
 mod compositions;
 #[path = "../parity/device.rs"]
 mod device;
+mod functional;
 mod helper;
 mod training;
 mod values;

@@ -6,6 +6,7 @@
 import sys
 from pathlib import Path
 
+import functional
 import torch
 import torch.nn.functional as F
 from safetensors.torch import save_file
@@ -326,6 +327,8 @@ def oscillator():
 for group in [arithmetic, functions, comparisons, reductions, shapes, indexing, products, losses]:
     group()
 images()
+for group in functional.GROUPS:
+    group(case)
 critic()
 oscillator()
 path = sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("recorded.safetensors")

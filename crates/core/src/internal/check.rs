@@ -39,7 +39,6 @@ pub fn same_shape(predictions: &[usize], targets: &[usize]) -> Result<()> {
         predictions == targets,
         "the predictions have shape {predictions:?}, but the targets have shape {targets:?}; reshape one to match"
     );
-    ensure!(!targets.contains(&0), "the batch is empty (shape {targets:?}); give at least one row");
     Ok(())
 }
 
@@ -92,7 +91,6 @@ pub fn labels(scores: &[usize], labels: &Tensor, into: &mut Vec<u32>) -> Result<
         )
     };
     ensure!(rows == count, "there are {rows} rows but {count} labels; give one label for each row");
-    ensure!(rows > 0, "the batch is empty (shape {scores:?}); give at least one row");
     indices("class label", labels, classes, into)
 }
 

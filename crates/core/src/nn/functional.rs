@@ -10,10 +10,16 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
+pub use super::activations::{glu, hardsigmoid, hardswish, logsigmoid, mish, prelu, relu6};
+pub use super::ctc::ctc_loss;
 pub use super::image::functions::*;
+pub use super::pad::{pad, pad_with};
 pub use super::sequence_functions::{
     attention_with_dropout, dropout, embedding, layer_norm, one_hot, rms_norm,
     scaled_dot_product_attention,
+};
+pub use super::similarity::{
+    cosine_similarity, cosine_similarity_with, normalize, normalize_with, triplet_margin_loss,
 };
 use super::{Activation, Loss};
 use crate::candle::shape::Dim;

@@ -3,7 +3,7 @@
 use super::{one, two};
 use crate::candle::ToUsize2;
 use crate::internal::image::{self, Filtering, Interpolation, Pooling, Resize};
-use crate::internal::{as_one_call, check, ensure};
+use crate::internal::{as_one_call, bail, check, ensure};
 use crate::nn::batch_norm::Running;
 use crate::{Buffer, Result, Tensor, rand};
 
@@ -175,6 +175,41 @@ pub fn group_norm(
 ) -> Result<Tensor> {
     let [weight, bias] = &affine("group_norm", x, weight, bias)?;
     image::group_norm("group_norm", x, groups, weight, bias, eps)
+}
+
+/// As [`InstanceNorm2d`](crate::nn::InstanceNorm2d), for any `[batch, channels, ..]`.
+#[track_caller]
+pub fn instance_norm(
+    x: &Tensor,
+    weight: Option<&Tensor>,
+    bias: Option<&Tensor>,
+    eps: f64,
+) -> Result<Tensor> {
+    let ([weight, bias], dims) = (&affine("instance_norm", x, weight, bias)?, x.dims());
+    ensure!(
+        dims[2..].iter().product::<usize>() != 1,
+        "instance_norm got the shape {dims:?}, in which a channel has one number and so no variance; use a larger input"
+    );
+    image::group_norm("instance_norm", x, dims[1], weight, bias, eps)
+}
+
+/// Spreads each group of `factor²` channels over a square of pixels, so that `[.., channels × factor²,
+/// height, width]` becomes `[.., channels, height × factor, width × factor]`.
+#[track_caller]
+pub fn pixel_shuffle(x: &Tensor, factor: usize) -> Result<Tensor> {
+    let (dims, group) = (x.dims(), factor.saturating_mul(factor));
+    let [batch @ .., channels, height, width] = dims else {
+        bail!("pixel_shuffle takes [.., channels, height, width], but the input has shape {dims:?}")
+    };
+    ensure!(
+        factor > 0 && channels.is_multiple_of(group),
+        "pixel_shuffle got the factor {factor} for the shape {dims:?}; its square must divide the {channels} channels"
+    );
+    let squares =
+        [batch.iter().product::<usize>() * (channels / group), factor, factor, *height, *width];
+    check::countable(&squares)?;
+    let shape = [batch, &[channels / group, height * factor, width * factor]].concat();
+    as_one_call(|| x.reshape(&squares[..])?.permute((0, 3, 1, 4, 2))?.reshape(shape))
 }
 
 /// A missing weight is ones, and a missing bias zeros.

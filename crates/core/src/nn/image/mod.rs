@@ -4,12 +4,14 @@ mod convolution;
 mod dropout;
 pub(super) mod functions;
 mod group_norm;
+mod instance_norm;
 mod pooling;
 mod upsample;
 
 pub use convolution::{Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d};
 pub use dropout::Dropout2d;
 pub use group_norm::GroupNorm;
+pub use instance_norm::InstanceNorm2d;
 pub use pooling::{
     AdaptiveAvgPool1d, AdaptiveAvgPool2d, AvgPool1d, AvgPool2d, MaxPool1d, MaxPool2d,
 };

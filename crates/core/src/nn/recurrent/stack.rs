@@ -77,7 +77,8 @@ impl Stack {
         let Self { name, inputs, .. } = self;
         let order = if self.batch_first { "batch, time" } else { "time, batch" };
         ensure!(
-            matches!(x.rank(), 2 | 3) && x.elem_count() > 0,
+            matches!(x.rank(), 2 | 3)
+                && x.dims()[usize::from(x.rank() == 3 && self.batch_first)] > 0,
             "{name} takes [{order}, {inputs}], or [time, {inputs}] for one sequence, with at least one step, but the input has shape {:?}",
             x.dims()
         );
@@ -107,7 +108,7 @@ impl Stack {
         let Self { name, inputs, .. } = self;
         ensure!(self.directions == 1, "a bidirectional {name} needs the whole sequence; use run");
         ensure!(
-            x.rank() == 2 && x.elem_count() > 0,
+            x.rank() == 2,
             "a step of {name} takes [batch, {inputs}], but the input has shape {:?}; use run for a sequence",
             x.dims()
         );
