@@ -2,6 +2,7 @@
 
 import torch
 import torch.nn.functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 TARGETS = torch.tensor([[1, 1], [3, 2], [2, 0], [0, 0]])
 
@@ -14,7 +15,7 @@ def activations(case):
     case("mish", lambda edges: F.mish(edges))
     case("relu6_bounds", lambda ties: F.relu6(ties * 2))
     case("glu", lambda signal: F.glu(signal, 1))
-    case("prelu", lambda edges, row: F.prelu(edges, row))
+    case("prelu", lambda a, row: F.prelu(a, row))
     case("prelu_images", lambda small, bias: F.prelu(small, bias))
     case("prelu_shared", lambda a, row: F.prelu(a, row[:1]))
 
@@ -70,4 +71,18 @@ def sequences(case):
     )
 
 
-GROUPS = [activations, images, similarities, sequences]
+def attention(case):
+    def attend(*inputs, **options):
+        # The other backends have no second derivative.
+        with sdpa_kernel(SDPBackend.MATH):
+            return F.scaled_dot_product_attention(*inputs, **options)
+
+    def grouped(image, small):
+        q = image.reshape(2, 6, 5, 2)
+        return attend(q, small, small.flip(0), is_causal=True, enable_gqa=True)
+
+    case("attention_grouped", grouped)
+    case("attention_broadcast", lambda block, small, stack: attend(block, small, stack[:, :3]))
+
+
+GROUPS = [activations, images, similarities, sequences, attention]

@@ -2,7 +2,7 @@
 
 use crate::device::DEVICE;
 use crate::helper::case;
-use tealight::nn::{CtcLoss, PadMode, Reduction, TripletMarginLoss};
+use tealight::nn::{CtcLoss, Mask, PadMode, Reduction, TripletMarginLoss};
 use tealight::prelude::*;
 
 #[test]
@@ -54,4 +54,13 @@ fn sequences() -> Result<()> {
         options.forward(&log_probs(&x[0])?, &joined, &[2, 4, 5, 1], &[2, 2, 2, 1])
     });
     Ok(())
+}
+
+#[test]
+fn attention() {
+    let attend = F::scaled_dot_product_attention;
+    case("attention_grouped", |x| {
+        attend(&x[0].reshape((2, 6, 5, 2))?, &x[1], &x[1].flip(&[0])?, Mask::Causal)
+    });
+    case("attention_broadcast", |x| attend(&x[0], &x[1], &x[2].narrow(1, 0, 3)?, Mask::None));
 }

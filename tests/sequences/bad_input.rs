@@ -54,7 +54,8 @@ fn attention_names_the_shapes() -> Result<()> {
     fails(attend(&q, &k, &q, Mask::None), &["[2, 3, 7, 4]", "a value for each key"]);
     fails(attend(&q, &randn((2, 3, 7, 6))?, &k, Mask::None), &["[2, 3, 7, 6]", "as wide as"]);
     fails(attend(&q, &k.narrow(1, 0, 2)?, &k, Mask::None), &["[2, 2, 7, 4]", "heads"]);
-    fails(attend(&q, &k.narrow(2, 0, 0)?, &k, Mask::None), &["no size of 0"]);
+    fails(attend(&q, &k.narrow(2, 0, 0)?, &k, Mask::None), &["a value for each key"]);
+    fails(attend(&q.narrow(3, 0, 0)?, &k, &k, Mask::None), &["[2, 3, 5, 0]", "at least 1"]);
     fails(attend(&q, &k.to_dtype(DType::F64)?, &k, Mask::None), &["F32", "F64"]);
 
     fails(nn::MultiheadAttention::new(10, 3), &["3 heads", "10", "multiple"]);
@@ -66,7 +67,13 @@ fn attention_names_the_shapes() -> Result<()> {
         &["[5, 2, 4]", "[5, 3, 4]", "[time, batch, 4]"],
     );
     fails(layer.forward(&randn((5, 2, 6))?), &["4 features", "[5, 2, 6]"]);
-    fails(layer.forward(&randn((0, 2, 4))?), &["[0, 2, 4]"]);
+
+    // There are two samples and two heads.
+    let (each, advice) = (truths(&[2, 5, 5])?, ["[2, 5, 5]", "starting with 4", "unsqueeze(1)"]);
+    fails(layer.attend(&x, &x, &x, Mask::Allow(&each)), &advice);
+    let both = Mask::All(&[Mask::Causal, Mask::Hide(&each)]);
+    fails(nn::TransformerEncoderLayer::new(4, 2, 8)?.masked(&x, both), &advice);
+    layer.attend(&x, &x, &x, Mask::Allow(&each.unsqueeze(1)?))?;
     Ok(())
 }
 

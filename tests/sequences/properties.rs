@@ -247,3 +247,35 @@ fn the_last_queries_over_all_the_keys_see_what_they_saw_in_the_whole() -> Result
     );
     Ok(())
 }
+
+#[test]
+fn an_empty_batch_gives_empty_outputs_and_gradients_of_zero() -> Result<()> {
+    let x = randn((5, 0, 4))?;
+    let check = |layer: &dyn Module, y: Tensor, dims: &[usize]| {
+        assert_eq!(y.dims(), dims);
+        let grads = y.backward().unwrap();
+        for parameter in layer.parameters() {
+            assert!(numbers(parameter.grad(&grads).unwrap()).iter().all(|&slope| slope == 0.));
+        }
+    };
+    let (lstm, gru) = (nn::Lstm::new(4, 3)?.layers(2)?.bidirectional()?, nn::Gru::new(4, 3)?);
+    let (y, (h, _)) = lstm.run_padded(&x, &[], None)?;
+    assert_eq!(h.dims(), [4, 0, 3]);
+    check(&lstm, y, &[5, 0, 6]);
+    check(&gru, gru.step(&x.get(0)?, None)?.0, &[0, 3]);
+    let rnn = nn::Rnn::new(4, 3)?.batch_first();
+    check(&rnn, rnn.forward(&x.transpose(0, 1)?)?, &[0, 5, 3]);
+    let decoder = nn::TransformerDecoderLayer::new(4, 2, 8)?;
+    check(&decoder, decoder.masked(&x, &x, Mask::Causal, Mask::Lengths(&[]))?, &[5, 0, 4]);
+    Ok(())
+}
+
+#[test]
+fn attention_takes_no_queries_and_gives_zeros_for_no_keys() -> Result<()> {
+    let (layer, some, none) =
+        (nn::MultiheadAttention::new(4, 2)?, randn((5, 3, 4))?, randn((0, 3, 4))?);
+    assert_eq!(layer.attend(&none, &some, &some, Mask::Causal)?.dims(), [0, 3, 4]);
+    assert_eq!(numbers(&layer.attend(&some, &none, &none, Mask::Causal)?), [0.; 60]);
+    assert_eq!(layer.attend_with_weights(&some, &none, &none, Mask::None)?.1.dims(), [3, 2, 5, 0]);
+    Ok(())
+}

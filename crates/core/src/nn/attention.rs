@@ -1,6 +1,6 @@
 use super::sequence_functions::Heads;
 use super::{Dropout, Linear, Mask, functional as F, init};
-use crate::internal::{as_layer, as_one_call, check, ensure, in_f32};
+use crate::internal::{as_layer, as_one_call, check, ensure};
 use crate::{Forward, Module, Parameter, Result, Tensor};
 
 /// Attention with several heads, between projections of its inputs and one of its output.
@@ -84,9 +84,7 @@ impl MultiheadAttention {
     ) -> Result<(Tensor, Tensor)> {
         as_one_call(|| {
             let heads = self.split(q, k, v, mask)?;
-            let weights = in_f32(&heads.q, |q| {
-                heads.operation.weights(q, &heads.k.to_dtype(q.dtype())?, heads.terms.as_ref())
-            })?;
+            let weights = heads.weights()?;
             let y = self.merge(&weights.matmul(&heads.v)?, q)?;
             Ok((y, if q.rank() == 2 { weights.squeeze(0)? } else { weights }))
         })
@@ -97,16 +95,16 @@ impl MultiheadAttention {
         let (width, batch) = (self.in_proj_weight.dim(1)?, usize::from(!self.batch_first));
         ensure!(
             matches!(q.rank(), 2 | 3)
-                && q.elem_count().min(k.elem_count()) > 0
                 && k.rank() == q.rank()
                 && k.dims() == v.dims()
                 && (q.rank() == 2 || q.dims()[batch] == k.dims()[batch]),
-            "MultiheadAttention got queries of shape {:?}, keys of {:?} and values of {:?}; each must be [{}, {width}], with one batch size, as many values as keys, and no size of 0",
+            "MultiheadAttention got queries of shape {:?}, keys of {:?} and values of {:?}; each must be [{}, {width}], with one batch size, and as many values as keys",
             q.dims(),
             k.dims(),
             v.dims(),
             if self.batch_first { "batch, time" } else { "time, batch" }
         );
+        check_mask(mask, if q.rank() == 2 { 1 } else { q.dims()[batch] }, self.heads)?;
         let mut parts = Vec::new();
         // An input that is given several times in a row takes one product.
         for same in [q, k, v].chunk_by(|&a, &b| std::ptr::eq(a, b)) {
@@ -134,6 +132,22 @@ impl MultiheadAttention {
     fn merge(&self, heads: &Tensor, q: &Tensor) -> Result<Tensor> {
         let order = if self.batch_first { (0, 2, 1, 3) } else { (2, 0, 1, 3) };
         self.out_proj.forward(&heads.permute(order)?.reshape(q.shape())?)
+    }
+}
+
+/// Broadcasting would read `[batch, queries, keys]` as a mask for each head, whenever the two are as many.
+fn check_mask(mask: Mask, batch: usize, heads: usize) -> Result<()> {
+    match mask {
+        Mask::All(masks) => masks.iter().try_for_each(|&mask| check_mask(mask, batch, heads)),
+        Mask::Allow(pairs) | Mask::Hide(pairs) | Mask::Add(pairs) => {
+            let (dims, all) = (pairs.dims(), batch * heads);
+            ensure!(
+                dims.len() != 3 || dims[0] == all || dims[0] == 1,
+                "the mask has shape {dims:?}, but with three dimensions it must be [batch × heads, queries, keys], starting with {all}; use unsqueeze(1) on a mask for each sample, or unsqueeze(0) on one for each head"
+            );
+            Ok(())
+        }
+        _ => Ok(()),
     }
 }
 

@@ -2,14 +2,15 @@
 
 use super::{Dropout, Mask};
 use crate::autograd::Operation;
-use crate::internal::{Attention, as_one_call, check, ensure, look_up, normalise_rows};
+use crate::internal::{Attention, as_one_call, check, ensure, in_f32, look_up, normalise_rows};
 use crate::{DType, Forward, Result, Shape, Tensor};
 
 /// `softmax(q kᵀ / √width) v`, over the keys that `mask` lets each query see.
 ///
 /// Each input is `[batch, heads, time, width]`, with any strides; all may lack the heads, or those and
-/// the batch. Keys and values may have one head or one sample for all. For `f32` on the CPU the weights
-/// are never stored, so memory grows with the length and not with its square.
+/// the batch, and those two broadcast. Keys and values may also have fewer heads, each of which serves a
+/// run of the queries' heads, as with PyTorch's `enable_gqa=True`. For `f32` on the CPU the weights are
+/// never stored, so memory grows with the length and not with its square.
 ///
 /// ```
 /// # use tealight_core::{nn::{Mask, functional as F}, randn};
@@ -40,7 +41,8 @@ pub fn attention_with_dropout(
 ) -> Result<Tensor> {
     as_one_call(|| {
         let y = Heads::new(q, k, v, mask, Dropout::new(p)?.next_mask())?.attend()?;
-        (q.rank()..4).try_fold(y, |y, rank| y.squeeze(usize::from(rank == q.rank())))
+        let given = q.rank().max(k.rank()).max(v.rank());
+        (given..4).try_fold(y, |y, rank| y.squeeze(usize::from(rank == given)))
     })
 }
 
@@ -74,34 +76,60 @@ impl Heads {
             )
         };
         ensure!(
-            [q, k, v]
-                .iter()
-                .all(|x| (2..=4).contains(&x.rank()) && x.rank() == q.rank() && x.elem_count() > 0),
-            "{}; each must be [batch, heads, time, width], with no size of 0",
+            [q, k, v].iter().all(|x| (2..=4).contains(&x.rank())) && q.dims().last() != Some(&0),
+            "{}; each must be [batch, heads, time, width], with a width of at least 1",
             given()
         );
-        let whole = |x: &Tensor| (x.rank()..4).try_fold(x.clone(), |x, rank| x.unsqueeze(rank - 2));
+        // Three dimensions are a batch, unless they broadcast against four.
+        let has_heads = [q, k, v].iter().any(|x| x.rank() == 4);
+        let whole = |x: &Tensor| {
+            (x.rank()..4)
+                .try_fold(x.clone(), |x, rank| x.unsqueeze(if has_heads { 0 } else { rank - 2 }))
+        };
         let (q, k, v) = (whole(q)?, whole(k)?, whole(v)?);
-        let ((batch, heads, queries, width), keys) = (q.dims4()?, k.dim(2)?);
+        let [batch, heads] = [0, 1].map(|dim| {
+            [&q, &k, &v].iter().map(|x| x.dims()[dim]).find(|&len| len != 1).unwrap_or(1)
+        });
+        let ((_, _, queries, width), keys) = (q.dims4()?, k.dim(2)?);
         ensure!(k.dim(3)? == width, "{}; the keys must be as wide as the queries", given());
         ensure!(v.dim(2)? == keys, "{}; there must be a value for each key", given());
         let repeated = |x: Tensor| {
-            let fits = [1, batch].contains(&x.dim(0)?) && [1, heads].contains(&x.dim(1)?);
+            let (samples, groups, time, width) = x.dims4()?;
             ensure!(
-                fits,
-                "{}; keys and values need the batch and the heads of the queries, or 1 of either",
+                [1, batch].contains(&samples) && heads.is_multiple_of(groups),
+                "{}; they need one batch size, or 1, and the heads of the keys and values must divide those of the queries",
                 given()
             );
-            x.broadcast_as((batch, heads, keys, x.dim(3)?))
+            let x = match groups == 1 || groups == heads {
+                true => x,
+                false => (x.unsqueeze(2)?)
+                    .broadcast_as((samples, groups, heads / groups, time, width))?
+                    .flatten(1, 2)?,
+            };
+            x.broadcast_as((batch, heads, time, width))
         };
-        let (k, v) = (repeated(k)?, repeated(v)?);
+        let (q, k, v) = (repeated(q)?, repeated(k)?, repeated(v)?);
         check::countable(&[batch, heads, queries, v.dim(3)?])?;
         let terms = mask.terms([batch, heads, queries, keys], &q)?;
         let causal = mask.is_causal(queries, keys);
         Ok(Self { q, k, v, terms, operation: Attention { causal, dropout } })
     }
 
+    /// `[batch, heads, queries, keys]`
+    pub fn weights(&self) -> Result<Tensor> {
+        // With no keys there is no softmax to take.
+        if self.k.dim(2)? == 0 {
+            return self.q.matmul(&self.k.t()?);
+        }
+        in_f32(&self.q, |q| {
+            self.operation.weights(q, &self.k.to_dtype(q.dtype())?, self.terms.as_ref())
+        })
+    }
+
     pub fn attend(self) -> Result<Tensor> {
+        if self.k.dim(2)? == 0 {
+            return self.weights()?.matmul(&self.v);
+        }
         self.operation
             .call(&Vec::from_iter([&self.q, &self.k, &self.v].into_iter().chain(&self.terms)))
     }
