@@ -25,10 +25,11 @@
 
 #[doc(inline)]
 pub use tealight_core::{
-    Buffer, D, DType, Device, Epoch, Error, Forward, Gradients, History, Mode, Parameter, Result,
-    Shape, Skipped, StateDict, Tensor, Training, Visitor, accuracy, autograd, candle, checkpoint,
-    data, distributions, fit, fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict,
-    rand, randint, randn, randperm, set_num_threads,
+    Buffer, D, DType, Device, Dim, Dims, Epoch, Error, Forward, Gradients, History, Index, Mode,
+    Operand, Parameter, Position, Result, Scatter, Shape, Size, Sizes, Skipped, StateDict, Tensor,
+    Training, Visitor, accuracy, autograd, candle, checkpoint, data, distributions, fit,
+    fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint, randn,
+    randperm, s, set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;
@@ -47,7 +48,7 @@ pub use tealight_table as table;
 pub mod prelude {
     pub use crate::nn::functional as F;
     pub use crate::optim::Optimizer;
-    pub use crate::{DType, Device, Forward, Module, Parameter, Result, Tensor, nn, optim};
+    pub use crate::{DType, Device, Forward, Module, Parameter, Result, Tensor, nn, optim, s};
 }
 
 /// The manual's listings, which `cargo test` compiles and runs.

@@ -81,7 +81,7 @@ fn strided_views_give_what_their_copies_give() -> Result<()> {
 #[test]
 fn no_grad_belongs_to_its_thread_and_ends_with_its_closure() -> Result<()> {
     let (layer, x) = (nn::Linear::new(2, 1)?, randn((1, 2))?);
-    let tracked = || layer.forward(&x).unwrap().track_op();
+    let tracked = || layer.forward(&x).unwrap().requires_grad();
     tealight::no_grad(|| {
         tealight::no_grad(|| ());
         assert!(!tracked());

@@ -63,7 +63,7 @@ fn layers_refuse_what_they_cannot_do() -> Result<()> {
     fails(nn::Linear::new(0, 3), &["[3, 0]"]);
     fails(nn::Linear::new(usize::MAX, 3), &["limit"]);
     fails(Mlp::new(&[3], Activation::Relu), &["[3]"]);
-    fails(F::relu(&tensor(&[1u32])), &["U32"]);
+    fails(F::softmax(&tensor(&[1u32]), 0), &["U32"]);
     fails(Loss::Mse.with().delta(2.).forward(&randn(2)?, &randn(2)?), &["delta"]);
     Ok(())
 }

@@ -10,6 +10,7 @@ mod fit;
 mod from_candle;
 mod functional;
 mod inside;
+mod memory;
 mod modules;
 mod optimizers;
 mod promises;

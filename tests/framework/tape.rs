@@ -34,7 +34,7 @@ fn backward_can_be_repeated_and_keeps_what_is_retained() -> Result<()> {
     h.retain_grad();
     let loss = ((&h * 2.)? + (&h + &h)? + (&other * 0.)?)?;
     for _ in 0..2 {
-        let grads = loss.backward()?;
+        let grads = loss.backward_retaining()?;
         assert_eq!([&x, &h].map(|it| numbers(grads.get(it).unwrap())), [[24.], [4.]]);
         assert!(grads.get(&other).is_none() && !grads.get(&x).unwrap().requires_grad());
     }
@@ -103,7 +103,7 @@ fn loops_that_pytorch_accepts_still_run() -> Result<()> {
     // A first layer's weight is not needed for its own gradient.
     let (y, before) = (maker.forward(&randn((4, 2))?)?, numbers(&maker.weight));
     for _ in 0..2 {
-        opts.1.step(&y.backward()?)?;
+        opts.1.step(&y.backward_retaining()?)?;
     }
     assert_ne!(numbers(&maker.weight), before);
     Ok(())

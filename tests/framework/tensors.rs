@@ -50,19 +50,17 @@ fn bad_input_names_the_operation_and_the_values() -> Result<()> {
     fails(x.narrow(1, 0, 0)?.max(1), &["max", "[2, 0]"]);
     fails(x.chunk(0, 0), &["chunks", "0"]);
     fails(x.unfold(1, 2, 0), &["unfold", "0"]);
-    fails(x.conv2d(&x, 0, 1, 1, 1), &["conv2d", "[2, 3]"]);
+    fails(F::conv2d(&x, &x, None, 1, 0, 1, 1), &["conv2d", "[2, 3]"]);
     fails(
         x.multinomial(1, true).and(x.abs()?.neg()?.multinomial(1, true)),
         &["multinomial", "row"],
     );
     fails(x.where_cond(&x, &x), &["where_cond", "F32"]);
-    fails(whole.mean_all(), &["mean", "U32"]);
-    fails(whole.sqrt(), &["sqrt", "U32"]);
     fails(whole.with_grad(), &["U32"]);
-    fails(&whole / &whole, &["div", "0"]);
+    fails(whole.floor_divide(&whole), &["floor_divide", "0"]);
     fails(Tensor::zeros((usize::MAX, 2), DType::F32, CPU), &["limit"]);
     fails(Tensor::from_vec(vec![1f32; 5], (2, 3), CPU), &["[2, 3]"]);
-    fails(x.narrow(0, 0, 0)?.reshape((0, 1 << 40)), &["limit"]);
+    fails(x.narrow(0, 0, 0)?.reshape((0, 1usize << 40)), &["limit"]);
     let deep = Tensor::ones(vec![2; 9], DType::F64, CPU)?;
     for result in
         [&deep + &deep, deep.eq(&deep), deep.to_dtype(DType::U8)?.where_cond(&deep, &deep)]

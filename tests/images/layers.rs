@@ -17,17 +17,16 @@ fn numbers(dims: &[usize], seed: usize, dtype: DType) -> Result<Tensor> {
 }
 
 /// Compares `own` with its recorded sums. Their rounding grows with the root of their terms' squares.
-fn assert_folds_to(what: &str, own: &Tensor, expected: &[f32]) {
+fn assert_folds_to(what: &str, own: &Tensor, expected: &[f64]) {
     let (mut sums, mut squares) = ([0.; FOLDS], 0.);
     for (index, value) in values(own).into_iter().enumerate() {
         sums[index % FOLDS] += value * formula(index, 99);
         squares += value * value;
     }
-    let tolerance = 1e-6 + 2e-5 * (squares / FOLDS.min(own.elem_count()) as f64).sqrt();
-    let near = sums
-        .iter()
-        .zip(expected)
-        .all(|(sum, &expected)| (sum - f64::from(expected)).abs() <= tolerance);
+    let scale = if own.dtype() == DType::F64 { 1e-6 } else { 1. };
+    let tolerance = scale * (1e-6 + 2e-5 * (squares / FOLDS.min(own.elem_count()) as f64).sqrt());
+    let near =
+        sums.iter().zip(expected).all(|(sum, &expected)| (sum - expected).abs() <= tolerance);
     assert!(near, "{what}: {sums:?} is not {expected:?}");
 }
 
@@ -81,7 +80,7 @@ fn build(kind: &str, s: &[usize]) -> Result<Sequential> {
     Ok(net)
 }
 
-fn check(key: &str, expected: &[Vec<f32>], dtype: DType, channels_last: bool) -> Result<()> {
+fn check(key: &str, expected: &[Vec<f64>], dtype: DType, channels_last: bool) -> Result<()> {
     let list = |text: &str| {
         Vec::from_iter(text.split([',', ' ', ']']).filter_map(|it| it.parse::<usize>().ok()))
     };
@@ -122,7 +121,7 @@ fn check(key: &str, expected: &[Vec<f32>], dtype: DType, channels_last: bool) ->
     for (what, loss) in
         [("the loss", &loss), ("the penalty", &gradient(&loss, &x)?.sqr()?.sum_all()?)]
     {
-        let grads = loss.backward()?;
+        let grads = loss.backward_retaining()?;
         for (name, leaf) in &leaves {
             results.push((
                 format!("the gradient of {what} for {name}"),

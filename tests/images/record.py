@@ -41,7 +41,7 @@ def results(layer: nn.Module, shape: list[int]) -> Tensor:
     penalties = torch.autograd.grad(slopes[0].square().sum(), leaves, materialize_grads=True)
     state = [value for _, value in sorted(layer.state_dict().items())]
     everything = [y, torch.tensor(y.shape), *state, *slopes, *penalties]
-    return torch.stack([folded(result.detach()) for result in everything]).float()
+    return torch.stack([folded(result.detach()) for result in everything])
 
 
 def convolution(kind: Callable[..., nn.Module], axes: int) -> Callable[..., nn.Module]:

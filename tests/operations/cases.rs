@@ -63,9 +63,9 @@ fn activations() {
     case("tanh", |x| x[0].tanh());
     case("sigmoid", |x| x[0].sigmoid());
     case("silu", |x| x[0].silu());
-    case("gelu", |x| x[0].gelu());
+    case("gelu", |x| x[0].gelu_tanh());
     case("gelu_erf", |x| x[0].gelu_erf());
-    case("softplus", |x| F::softplus(&x[0]));
+    case("softplus", |x| F::softplus(&(&x[0] * 0.99)?));
     case("softmax", |x| x[0].softmax(1));
     case("softmax_edges", |x| x[0].softmax(1));
     case("log_softmax", |x| x[0].log_softmax(D::Minus1));
@@ -158,15 +158,17 @@ fn pieces() {
     case("get_on_dim", |x| x[0].get_on_dim(1, 2));
     case("i", |x| x[0].i((1, ..2, 1..4)));
     case("i_list", |x| x[0].i((.., &x[1], 3)));
-    case("chunk", |x| x[0].chunk(3, 1).and_then(|parts| &parts[0] * &parts[2]));
-    case("split", |x| x[0].split(2, 1).and_then(|parts| &parts[1] * &parts[2]));
+    case("chunk", |x| x[0].tensor_split(3, 1).and_then(|parts| &parts[0] * &parts[2]));
+    case("split", |x| {
+        x[0].split(2, 1).and_then(|parts| &parts[parts.len() / 2] * &parts[parts.len() - 1])
+    });
     case("unfold", |x| x[0].unfold(2, 3, 2));
     case("unfold_middle", |x| x[0].unfold(1, 2, 1));
     case("cat", |x| Tensor::cat(&[&x[0], &x[1], &x[0]], 1));
     case("stack", |x| Tensor::stack(x, 1));
     case("pad_with_zeros", |x| x[0].pad_with_zeros(1, 1, 2));
     case("pad_with_same", |x| x[0].pad_with_same(2, 2, 1));
-    case("flip", |x| x[0].flip(&[0, 2]));
+    case("flip", |x| x[0].flip((0, 2)));
     case("roll", |x| x[0].roll(-2, 1));
     case("meshgrid", |x| Tensor::stack(&Tensor::meshgrid(x, true)?, 0));
     case("slice_scatter", |x| x[0].slice_scatter(&x[1], 1, 2));
@@ -212,12 +214,12 @@ fn losses() {
 
 #[test]
 fn convolutions() {
-    case("conv1d", |x| x[0].conv1d(&x[1], 1, 2, 2, 1));
-    case("conv1d_groups", |x| x[0].conv1d(&x[1], 0, 1, 1, 2));
-    case("conv2d", |x| x[0].conv2d(&x[1], 1, 2, 1, 1));
-    case("conv2d_groups", |x| x[0].conv2d(&x[1], 0, 1, 2, 2));
-    case("conv_transpose1d", |x| x[0].conv_transpose1d(&x[1], 1, 1, 2, 1, 2));
-    case("conv_transpose2d", |x| x[0].conv_transpose2d(&x[1], 1, 1, 2, 2));
+    case("conv1d", |x| F::conv1d(&x[0], &x[1], None, 2, 1, 2, 1));
+    case("conv1d_groups", |x| F::conv1d(&x[0], &x[1], None, 1, 0, 1, 2));
+    case("conv2d", |x| F::conv2d(&x[0], &x[1], None, 2, 1, 1, 1));
+    case("conv2d_groups", |x| F::conv2d(&x[0], &x[1], None, 1, 0, 2, 2));
+    case("conv_transpose1d", |x| F::conv_transpose1d(&x[0], &x[1], None, 2, 1, 1, 2, 1));
+    case("conv_transpose2d", |x| F::conv_transpose2d(&x[0], &x[1], None, 2, 1, 1, 1, 2));
 }
 
 #[test]

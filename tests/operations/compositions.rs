@@ -16,10 +16,10 @@ const STEPS: &[fn(&Tensor, &Tensor) -> Result<Tensor>] = &[
     |a, b| a.softmax(1)? * b,
     |a, b| a.log_softmax(D::Minus1)? + b.sigmoid(),
     |a, b| a.gelu_erf()? + b.silu(),
-    |a, b| F::softplus(a)? - b.gelu(),
+    |a, b| F::softplus(a)? - b.gelu_tanh(),
     |a, b| a.sin()? * b.cos()?.exp(),
     |a, b| (a.sqr()? + 0.5)?.sqrt()? * b.sqr()?.log1p()?.erf(),
-    |a, b| a.t()?.cumsum(2)?.tanh()? + b.flip(&[0, 1]),
+    |a, b| a.t()?.cumsum(2)?.tanh()? + b.flip([0, 1]),
     |a, b| Tensor::cat(&[a.narrow(2, 1, a.dim(2)? - 1)?, b.narrow(2, 0, 1)?], 2),
     |a, b| Tensor::stack(&[a.get(1)?.t()?, b.get(1)?], 0),
     |a, b| a.roll(1, 1)? * b.var_keepdim(2)?.tanh(),
@@ -58,7 +58,7 @@ fn the_kernels_give_what_the_plain_forms_give() -> Result<()> {
             let x = x.collect::<Result<Vec<_>>>()?;
             let y = function(&x)?;
             let (first, second) =
-                (y.backward()?, gradient(&y, &x[0])?.sin()?.sum_all()?.backward()?);
+                (y.backward_retaining()?, gradient(&y, &x[0])?.sin()?.sum_all()?.backward()?);
             let of =
                 |grads: &tealight::Gradients, which: usize| grads.get(&x[which]).unwrap().clone();
             Result::<_>::Ok([y, of(&first, 0), of(&first, 1), of(&second, 0), of(&second, 1)])

@@ -60,7 +60,7 @@ fn sequences() -> Result<()> {
 fn attention() {
     let attend = F::scaled_dot_product_attention;
     case("attention_grouped", |x| {
-        attend(&x[0].reshape((2, 6, 5, 2))?, &x[1], &x[1].flip(&[0])?, Mask::Causal)
+        attend(&x[0].reshape((2, 6, 5, 2))?, &x[1], &x[1].flip(0)?, Mask::Causal)
     });
     case("attention_broadcast", |x| attend(&x[0], &x[1], &x[2].narrow(1, 0, 3)?, Mask::None));
 }

@@ -1,6 +1,6 @@
 //! Runs one case in each dtype and layout, and compares its value and two derivatives with PyTorch's.
 
-use crate::device::{DEVICE, assert_within, dtypes};
+use crate::device::{DEVICE, assert_within, dtypes, numbers};
 use std::sync::LazyLock;
 use tealight::{Gradients, StateDict, autograd::gradient, checkpoint, prelude::*};
 
@@ -60,6 +60,7 @@ fn check(name: &str, call: &dyn Fn(&[Tensor]) -> Result<Tensor>) {
     for (&dtype, layout) in dtypes().iter().flat_map(|dtype| LAYOUTS.map(|layout| (dtype, layout)))
     {
         let what = format!("{name} of {layout:?} {dtype:?}");
+        let rtol = if dtype == DType::F64 { 1e-9 } else { 1e-4 };
         let prepare = |name| match input(name) {
             x if x.dtype().is_float() => layout.of(&x.to_dtype(dtype)?)?.with_grad(),
             x => layout.of(&x),
@@ -73,12 +74,13 @@ fn check(name: &str, call: &dyn Fn(&[Tensor]) -> Result<Tensor>) {
             let (count, left) = (own.elem_count(), expected.elem_count());
             let theirs = expected.narrow(0, 0, count).unwrap().reshape(own.shape()).unwrap();
             for own in [Some(own), twin].into_iter().flatten() {
-                assert_within(&format!("{what}: {part}"), &own, &theirs, 1e-4, 1e-5);
+                assert_within(&format!("{what}: {part}"), &own, &theirs, rtol, rtol / 10.);
             }
             expected = expected.narrow(0, count, left - count).unwrap();
         }
         assert_eq!(expected.elem_count(), 0, "{what}");
     }
+    survives_odd_shapes(inputs, call);
 }
 
 /// Each result in the recorded order. A first derivative comes twice: from `gradient` and from `backward`.
@@ -98,7 +100,8 @@ fn derivatives(
     let mut leaves = Vec::from_iter(inputs.iter().filter(|x| x.requires_grad()));
     let upstream = weights(&output, 0)?.with_grad()?;
     let loss = (&output * &upstream)?.sum_all()?;
-    let (mut results, grads) = (vec![("the value".into(), output, None)], loss.backward()?);
+    let (mut results, grads) =
+        (vec![("the value".into(), output, None)], loss.backward_retaining()?);
     let mut slope = (upstream.sum_all()? * 0.)?;
     for (index, x) in leaves.iter().enumerate() {
         let first = if grads.get(x).is_some() { gradient(&loss, x)? } else { x.zeros_like()? };
@@ -115,4 +118,29 @@ fn derivatives(
         ));
     }
     Ok(results)
+}
+
+/// With nothing in one dimension of each input, or with single numbers, it may fail but not panic.
+fn survives_odd_shapes(inputs: &str, call: &dyn Fn(&[Tensor]) -> Result<Tensor>) {
+    let shrinks: [fn(&Tensor) -> Result<Tensor>; 4] = [
+        |x| x.narrow(0, x.dim(0)?, 0),
+        |x| x.narrow(-1, x.dim(-1)?, 0),
+        |x| x.narrow(0, 0, 0)?.t(),
+        |x| x.flatten_all()?.get(-1),
+    ];
+    for (&dtype, layout) in dtypes().iter().flat_map(|dtype| LAYOUTS.map(|layout| (dtype, layout)))
+    {
+        for shrink in shrinks {
+            let prepare = |name| match input(name) {
+                x if x.dtype().is_float() => shrink(&layout.of(&x.to_dtype(dtype)?)?)?.with_grad(),
+                x => shrink(&layout.of(&x)?),
+            };
+            let inputs = inputs.split(' ').map(prepare).collect::<Result<Vec<_>>>().unwrap();
+            let Ok(y) = call(&inputs) else { continue };
+            assert_eq!(numbers(&y).len(), y.elem_count(), "{y}");
+            if y.requires_grad() {
+                y.backward().unwrap();
+            }
+        }
+    }
 }

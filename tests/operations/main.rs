@@ -6,7 +6,10 @@ mod cases;
 mod compositions;
 #[path = "../parity/device.rs"]
 mod device;
+mod everyday;
 mod functional;
 mod helper;
+mod meanings;
 mod training;
 mod values;
+mod versus;

@@ -6,6 +6,7 @@
 import sys
 from pathlib import Path
 
+import everyday
 import functional
 import torch
 import torch.nn.functional as F
@@ -71,7 +72,7 @@ def derivatives(call, inputs):
     first = gradients((output * upstream).sum(), leaves, True)
     slope = sum((grad * weights(grad, 100 + 50 * i)).sum() for i, grad in enumerate(first))
     second = gradients(slope, [*leaves, upstream], False)
-    return output, torch.cat([x.flatten() for x in [output, *first, *second]]).detach().float()
+    return output, torch.cat([x.flatten() for x in [output, *first, *second]]).detach()
 
 
 def case(name, call):
@@ -139,7 +140,8 @@ def functions():
     case("silu", lambda edges: F.silu(edges))
     case("gelu", lambda edges: F.gelu(edges, approximate="tanh"))
     case("gelu_erf", lambda edges: F.gelu(edges))
-    case("softplus", lambda edges: F.softplus(edges))
+    # At exactly 20, where it turns into a line, PyTorch's two derivatives take different sides.
+    case("softplus", lambda edges: F.softplus(edges * 0.99))
     case("softmax", lambda cube: cube.softmax(1))
     case("softmax_edges", lambda edges: edges.softmax(1))
     case("log_softmax", lambda cube: cube.log_softmax(-1))
@@ -327,7 +329,7 @@ def oscillator():
 for group in [arithmetic, functions, comparisons, reductions, shapes, indexing, products, losses]:
     group()
 images()
-for group in functional.GROUPS:
+for group in everyday.GROUPS + functional.GROUPS:
     group(case)
 critic()
 oscillator()

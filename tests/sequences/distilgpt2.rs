@@ -56,7 +56,7 @@ impl Forward for Gpt2 {
         for block in &self.h {
             let normal = x.apply(&block.ln_1)?;
             x = (x + block.attn.attend(&normal, &normal, &normal, nn::Mask::Causal))?;
-            x = (&x + x.apply(&block.ln_2)?.apply(&block.c_fc)?.gelu()?.apply(&block.c_proj))?;
+            x = (&x + x.apply(&block.ln_2)?.apply(&block.c_fc)?.gelu_tanh()?.apply(&block.c_proj))?;
         }
         F::linear(&x.apply(&self.ln_f)?, &self.wte.weight, None)
     }

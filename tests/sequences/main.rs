@@ -32,12 +32,13 @@ fn at_every_level(mut test: impl FnMut() -> Result<()>) -> Result<()> {
     Ok(())
 }
 
-/// Equal but for the rounding of sums in `f32`, whose terms are as large as the largest number.
+/// Equal but for the rounding of sums, whose terms are as large as the largest number.
 #[track_caller]
 fn assert_close(what: &str, own: &Tensor, expected: &Tensor) {
     let largest = numbers(expected).iter().fold(1., |largest, x| x.abs().max(largest));
     assert!(largest.is_finite() && !numbers(own).iter().any(|x| x.is_nan()), "{what}");
-    assert_within(what, own, expected, 0., 2e-5 * largest)
+    let share = if own.dtype() == DType::F64 { 1e-11 } else { 2e-5 };
+    assert_within(what, own, expected, 0., share * largest)
 }
 
 /// A sum in which each number of each output has a weight of its own.

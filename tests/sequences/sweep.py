@@ -226,8 +226,9 @@ def record():
         parts |= {f"output.{index}": y for index, y in enumerate(outputs)}
         parts |= {f"grad.{name}": x.grad for name, x in leaves.items()}
         for name, x in parts.items():
-            x = x.detach().float() if x.is_floating_point() else x
-            tensors[f"{case}/{name}"] = x.contiguous().clone()
+            # The inputs and the weights were drawn in f32, so that holds them exactly.
+            is_exact = x.is_floating_point() and name.startswith(("input", "state"))
+            tensors[f"{case}/{name}"] = (x.float() if is_exact else x).detach().contiguous().clone()
     save_file(tensors, path)
 
 

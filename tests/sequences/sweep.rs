@@ -31,7 +31,11 @@ fn cases(file: &Path) -> Result<Vec<Case>> {
 impl Case {
     /// In `f32` this tests the kernels, and in `f64` the plain forms.
     fn check(&self, dtype: DType, mask_learns: bool) -> Result<()> {
-        let (Self { name, settings, tensors }, layer) = (self, self.settings.layer()?);
+        let (Self { name, settings, tensors }, mut layer) = (self, self.settings.layer()?);
+        // The default follows the dtype, and the recording is with that of `f32`.
+        if let (crate::case::Layer::RmsNorm(norm), DType::F64) = (&mut layer, dtype) {
+            norm.eps = Some(f32::EPSILON.into());
+        }
         let (mut inputs, mut leaves) = (group(tensors, "input."), StateDict::new());
         layer.load_state_dict(&group(tensors, "state."))?;
         layer.to_dtype(dtype)?;

@@ -38,7 +38,8 @@ pub(crate) fn check_forward(
     inputs: &[&Tensor],
     outputs: &[Tensor],
 ) -> Result<()> {
-    if !WATCHING.get() {
+    // What has no inputs is a constant that was asked for.
+    if !WATCHING.get() || inputs.is_empty() {
         return Ok(());
     }
     let is_masked = find(inputs.iter().copied(), |x| x == f64::NEG_INFINITY)?.is_some();

@@ -2,10 +2,12 @@
 //!
 //! Candle holds the numbers. Each [`Operation`] on a tracked [`Tensor`] adds a node to the tape, and
 //! [`Tensor::backward`] walks the nodes from the newest to the oldest with the chain rule. To read
-//! how, start with `operation.rs` and `engine/backward.rs`. `ops` has a file for each family.
+//! how, start with `tensor.rs`, `ops/arithmetic.rs` and `operation.rs`, and go on to `engine`. The
+//! folder `kernels` only makes things faster, and holds no mathematics.
 
 mod anomaly;
 mod derivatives;
+mod dims;
 mod engine;
 mod forward;
 mod function;
@@ -13,15 +15,19 @@ mod gradcheck;
 mod graph;
 #[doc(hidden)]
 pub mod internal;
+mod kernels;
 mod operation;
 mod ops;
 mod random;
+mod read;
 mod tensor;
+mod variable;
 
 pub use anomaly::detect_anomaly;
 pub use candle_core as candle;
 pub use candle_core::{D, DType, Device, Error, Shape};
 pub use derivatives::{grad, gradient, hessian, jacobian};
+pub use dims::{Dim, Dims, Position, Size, Sizes};
 pub use engine::{Gradients, Part, Parts, Pass, no_grad};
 pub use forward::Forward;
 pub use function::Function;
@@ -29,8 +35,8 @@ pub use gradcheck::gradcheck;
 #[doc(hidden)]
 pub use graph::Role;
 pub use graph::{Graph, graph};
-pub use operation::{Form, Keeps, Operation, Outputs};
-pub use ops::{Index, TensorOrScalar};
+pub use operation::{Keeps, Operation, Outputs};
+pub use ops::{Index, Operand, Scatter, Subscript};
 pub use random::{manual_seed, rand, randint, randn, randperm};
 pub use tensor::Tensor;
 

@@ -1,17 +1,23 @@
 //! Seeded randomness. Candle cannot seed its CPU generator, so tealight keeps its own.
 
 use crate::candle::FloatDType;
+use crate::engine::mode::scoped;
 use crate::internal::{check, ensure, numbers};
 use crate::{DType, Device, Result, Shape, Tensor, candle::WithDType};
 use rand::distr::{Distribution, StandardUniform, weighted::WeightedIndex};
 use rand::{Rng, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Exp1, StandardNormal};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+
+/// ChaCha by name, because `StdRng` may become another generator in any release of `rand`.
+pub(crate) type Generator = ChaCha8Rng;
 
 thread_local! {
-    // ChaCha by name, because `StdRng` may become another generator in any release of `rand`.
-    static GENERATOR: RefCell<ChaCha8Rng> = RefCell::new(ChaCha8Rng::from_os_rng());
+    static GENERATOR: RefCell<Generator> = RefCell::new(Generator::from_os_rng());
+    /// The generator as it was before the running operation first drew from it.
+    static BEFORE_DRAWS: Cell<Option<Box<Generator>>> = const { Cell::new(None) };
+    static IS_NOTING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Seeds the calling thread's generator, which every random choice in tealight draws from.
@@ -34,6 +40,12 @@ pub fn rand(shape: impl Into<Shape>) -> Result<Tensor> {
 }
 
 /// `f32` numbers on the CPU from N(0, 1).
+///
+/// ```
+/// # use tealight_autograd::randn;
+/// assert_eq!(randn((2, 3))?.dims(), [2, 3]);
+/// # Ok::<(), tealight_autograd::Error>(())
+/// ```
 pub fn randn(shape: impl Into<Shape>) -> Result<Tensor> {
     sample::<f32>(shape.into(), |rng| rng.sample(StandardNormal))
 }
@@ -54,7 +66,7 @@ fn sample<T: WithDType>(
     shape: Shape,
     mut draw: impl FnMut(&mut ChaCha8Rng) -> T,
 ) -> Result<Tensor> {
-    let count = check::size(shape.dims())?;
+    let count = check::room(shape.dims(), T::DTYPE, &Device::Cpu)?;
     let values = with_rng(|rng| Vec::from_iter((0..count).map(|_| draw(rng))));
     Tensor::from_vec(values, shape, &Device::Cpu)
 }
@@ -192,7 +204,31 @@ fn without_replacement(
 
 /// Lends out the calling thread's generator.
 pub fn with_rng<T>(draw: impl FnOnce(&mut ChaCha8Rng) -> T) -> T {
-    GENERATOR.with_borrow_mut(draw)
+    GENERATOR.with_borrow_mut(|generator| {
+        if IS_NOTING.get() {
+            BEFORE_DRAWS.set(BEFORE_DRAWS.take().or_else(|| Some(Box::new(generator.clone()))));
+        }
+        draw(generator)
+    })
+}
+
+/// Runs `body`. If that draws, it also gives the generator that would draw the same again.
+#[inline]
+pub(crate) fn noting_draws<T>(body: impl FnOnce() -> T) -> (T, Option<Box<Generator>>) {
+    let outer = IS_NOTING.get().then(|| BEFORE_DRAWS.take());
+    let (result, own) = (scoped(&IS_NOTING, true, body), BEFORE_DRAWS.take());
+    if let Some(outer) = outer {
+        BEFORE_DRAWS.set(outer.or_else(|| own.clone()));
+    }
+    (result, own)
+}
+
+/// Runs `body` on a copy of `generator`, and leaves the thread's own as it was.
+pub(crate) fn redrawing<T>(generator: &Generator, body: impl FnOnce() -> T) -> T {
+    let own = GENERATOR.replace(generator.clone());
+    let result = scoped(&IS_NOTING, false, body);
+    GENERATOR.set(own);
+    result
 }
 
 /// The numbers below `len` in a random order.

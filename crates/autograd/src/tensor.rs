@@ -1,16 +1,15 @@
 //! The tensor itself: what it holds, and what can be asked of it without computing.
 
 use crate::engine::{Node, Source, mode};
-use crate::internal::{Stamp, ensure};
-use crate::{DType, Device, Result, Shape, candle};
-use candle::{Layout, TensorId, WithDType, shape::Dim};
-use std::fmt;
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use crate::internal::ensure;
+use crate::variable::Hold;
+use crate::{DType, Device, Dim, Result, Shape, candle};
+use candle::{Layout, TensorId};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// An array of numbers, which remembers how it was computed if it is tracked.
 ///
-/// Its methods have the names and signatures of [Candle's](candle::Tensor), and give PyTorch's values
-/// and gradients. A clone is cheap, and is the same tensor.
+/// Its methods mean what PyTorch's of those names do. A clone is cheap, and is the same tensor.
 ///
 /// ```
 /// # use tealight_autograd::{Device, Tensor};
@@ -25,24 +24,16 @@ pub struct Tensor {
     pub(crate) data: candle::Tensor,
     /// Where on the tape it comes from.
     pub(crate) source: Option<Source>,
-    /// Counts the writes, if the numbers are those of a parameter or a buffer.
-    pub(crate) stamp: Option<Arc<Stamp>>,
-}
-
-/// Shares the numbers, off the tape.
-impl From<candle::Tensor> for Tensor {
-    #[inline]
-    fn from(data: candle::Tensor) -> Self {
-        Self { data: if data.track_op() { data.detach() } else { data }, source: None, stamp: None }
-    }
+    /// Only if the numbers are those of a parameter or a buffer, and so can be written.
+    pub(crate) hold: Option<Hold>,
 }
 
 /// Methods that only pass the question on to Candle.
 macro_rules! ask_candle {
-    ($($(#[$doc:meta])* $name:ident $(<$generic:ident>)? -> $answer:ty;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident -> $answer:ty;)*) => {$(
         $(#[$doc])*
         #[inline]
-        pub fn $name $(<$generic: WithDType>)? (&self) -> $answer {
+        pub fn $name(&self) -> $answer {
             self.data.$name()
         }
     )*};
@@ -63,17 +54,6 @@ impl Tensor {
         self.tracked_source().is_some()
     }
 
-    /// Candle's name for [`requires_grad`](Self::requires_grad).
-    #[inline]
-    pub fn track_op(&self) -> bool {
-        self.requires_grad()
-    }
-
-    /// Whether the tensor is a tracked leaf.
-    pub fn is_variable(&self) -> bool {
-        self.tracked_source().is_some_and(|source| source.node.is_leaf())
-    }
-
     /// Makes [`backward`](Self::backward) keep this tensor's gradient, as it does a leaf's.
     pub fn retain_grad(&self) {
         if let Some(source) = self.tracked_source() {
@@ -82,14 +62,16 @@ impl Tensor {
     }
 
     /// The same numbers as a constant, with no copy.
+    ///
+    /// ```
+    /// # use tealight_autograd::randn;
+    /// let x = randn(3)?.with_grad()?;
+    /// assert!(x.exp()?.requires_grad() && !x.exp()?.detach().requires_grad());
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[inline]
     pub fn detach(&self) -> Self {
-        Self { data: self.data.clone(), source: None, stamp: self.stamp.clone() }
-    }
-
-    /// The numbers as Candle's tensor, with no copy. What Candle computes from it is off the tape.
-    pub fn to_candle(&self) -> candle::Tensor {
-        self.data.clone()
+        Self { data: self.data.clone(), source: None, hold: self.hold.clone() }
     }
 
     #[inline]
@@ -103,14 +85,9 @@ impl Tensor {
         if mode::is_recording() { self.clone() } else { self.detach() }
     }
 
-    /// The size of one dimension.
+    /// The size of one dimension. -1 is the last.
     pub fn dim<D: Dim>(&self, dim: D) -> Result<usize> {
-        self.data.dim(dim)
-    }
-
-    /// A dimension's number, given one that counts from the end if it is negative.
-    pub fn normalize_axis(&self, axis: i64) -> Result<usize> {
-        self.data.normalize_axis(axis)
+        Ok(self.dims()[dim.to_index(self.shape(), "dim")?])
     }
 
     ask_candle! {
@@ -148,33 +125,11 @@ impl Tensor {
         is_contiguous -> bool;
         /// Whether the numbers lie column after column, with no gaps.
         is_fortran_contiguous -> bool;
-        /// The number in a tensor with no dimensions.
-        to_scalar<S> -> Result<S>;
-        /// The same as [`to_scalar`](Self::to_scalar).
-        to_vec0<S> -> Result<S>;
-        /// The numbers of a vector.
-        to_vec1<S> -> Result<Vec<S>>;
-        /// The rows of a matrix.
-        to_vec2<S> -> Result<Vec<Vec<S>>>;
-        /// The numbers of a tensor with three dimensions.
-        to_vec3<S> -> Result<Vec<Vec<Vec<S>>>>;
     }
 }
 
 impl AsRef<Self> for Tensor {
     fn as_ref(&self) -> &Self {
         self
-    }
-}
-
-impl fmt::Debug for Tensor {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(&self.data, f)
-    }
-}
-
-impl fmt::Display for Tensor {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(&self.data, f)
     }
 }

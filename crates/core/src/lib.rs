@@ -23,8 +23,9 @@ pub use module::{Mode, Module, Skipped, StateDict, Visitor};
 pub use parameter::{Buffer, Parameter};
 #[doc(inline)]
 pub use tealight_autograd::{
-    D, DType, Device, Error, Forward, Gradients, Result, Shape, Tensor, candle, manual_seed,
-    no_grad, rand, randint, randn, randperm,
+    D, DType, Device, Dim, Dims, Error, Forward, Gradients, Index, Operand, Position, Result,
+    Scatter, Shape, Size, Sizes, Tensor, candle, manual_seed, no_grad, rand, randint, randn,
+    randperm, s,
 };
 pub use tealight_derive::Module;
 

@@ -3,27 +3,50 @@
 use super::total::Total;
 use super::{Gradients, Node, Part, Parts, Pass, Source, mode, no_grad};
 use crate::internal::{bail, ensure};
-use crate::{Outputs, Result, Tensor, anomaly};
+use crate::{Keeps, Result, Tensor, anomaly};
 use smallvec::SmallVec;
-use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, atomic::Ordering::Relaxed};
 
 impl Tensor {
     /// The gradient of this tensor, or of its sum, with respect to every leaf that it comes from.
     ///
-    /// The gradients are constants, and the tape stays whole for another call. To differentiate a
-    /// gradient again, get it from [`gradient`](crate::gradient).
+    /// It frees the values that the tape kept, so a loss can be stored or added up at little cost. The
+    /// gradients are constants; to differentiate one again, get it from [`gradient`](crate::gradient).
+    ///
+    /// ```
+    /// # use tealight_autograd::{Device, Tensor};
+    /// let a = Tensor::new(&[1f32, 2.], &Device::Cpu)?.with_grad()?;
+    /// let b = Tensor::new(&[3f32, 4.], &Device::Cpu)?;
+    /// let grads = a.mul(&b)?.sum_all()?.backward()?;
+    /// assert_eq!(grads.get(&a).unwrap().to_vec1::<f32>()?, [3., 4.]);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     pub fn backward(&self) -> Result<Gradients> {
+        self.backpropagate(Tape::Freed)
+    }
+
+    /// [`backward`](Self::backward) that leaves the tape whole for another pass: `retain_graph=True`.
+    pub fn backward_retaining(&self) -> Result<Gradients> {
+        self.backpropagate(Tape::Whole)
+    }
+
+    fn backpropagate(&self, tape: Tape) -> Result<Gradients> {
         let Some(source) = self.tracked_source() else {
             bail!(
                 "backward got {self:?}, which is not tracked. It must come from a trainable parameter or from with_grad(), outside no_grad"
             )
         };
         let keep = |node: &Node| node.is_leaf() || node.retained.load(Relaxed);
-        let mut gradients = no_grad(|| walk([(source, self.ones_like()?)], |_| true, keep))?;
-        gradients.settle()?;
-        Ok(gradients)
+        no_grad(|| walk([(source, self.ones_like()?)], |_| true, keep, tape))?.settled()
     }
+}
+
+/// How a walk leaves the tape.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tape {
+    Whole,
+    Freed,
 }
 
 /// The nodes that a gradient has reached, by their ids, each with a total for each output.
@@ -42,6 +65,7 @@ pub(crate) fn walk<'a>(
     seeds: impl IntoIterator<Item = (&'a Source, Tensor)>,
     needed: impl Fn(&Node) -> bool,
     keep: impl Fn(&Node) -> bool,
+    tape: Tape,
 ) -> Result<Gradients> {
     let (mut waiting, mut gradients) = (Waiting::default(), Gradients::default());
     for (source, seed) in seeds {
@@ -51,20 +75,25 @@ pub(crate) fn walk<'a>(
     while let Some((_, (node, totals))) = waiting.0.pop_last() {
         let is_zero = totals.iter().all(Total::is_zero);
         let mut grads = SmallVec::<[Tensor; 1]>::new();
-        for (total, output) in totals.into_iter().zip(&node.outputs) {
-            grads.push(total.finish(output)?);
+        for (total, slot) in totals.into_iter().zip(&node.outputs) {
+            grads.push(total.finish(slot)?);
         }
-        let sources =
-            node.inputs.iter().map(|input| input.source.as_ref().filter(|it| needed(&it.node)));
+        let sources = node.inputs.iter().map(|input| input.as_ref().filter(|it| needed(&it.node)));
         let wanted: SmallVec<[bool; 8]> = sources.clone().map(|source| source.is_some()).collect();
         if wanted.contains(&true) {
-            let pass = Pass { node, grads: &grads, wanted: &wanted };
-            let parts = if is_zero { pass.each(|_| Ok(Part::Zero))? } else { chain_rule(&pass)? };
+            let parts = match is_zero {
+                true => Parts(wanted.iter().map(|_| Part::Zero).collect()),
+                false => chain_rule(node, &grads, &wanted)?,
+            };
             for (source, part) in sources.zip(parts.0) {
                 match (source, part) {
                     (None, _) | (_, Part::Nothing) => {}
                     (Some(source), part) => waiting.add(source, part)?,
                 }
+            }
+            // A rule that keeps nothing costs nothing, and may serve again.
+            if let (Tape::Freed, Ok(mut rule)) = (tape, node.rule.try_write()) {
+                rule.take_if(|rule| rule.operation.keeps() != Keeps::Nothing);
             }
         }
         if keep(node) {
@@ -75,79 +104,25 @@ pub(crate) fn walk<'a>(
 }
 
 /// Asks a node's operation for its inputs' gradients.
-fn chain_rule(pass: &Pass) -> Result<Parts> {
-    let node = pass.node;
-    let rule = || match &node.operation {
-        Some(operation) if node.on_kernels && !mode::is_recording() => {
-            operation.kernel_backward(pass)
-        }
-        Some(operation) => operation.backward(pass),
-        None => pass.each(|_| Ok(Part::Nothing)),
+fn chain_rule(node: &Arc<Node>, grads: &[Tensor], wanted: &[bool]) -> Result<Parts> {
+    let Node { name, line, .. } = **node;
+    let Some(rule) = &*node.rule.read().unwrap_or_else(PoisonError::into_inner) else {
+        bail!(
+            "backward has already freed what {name} kept at {line}, and this pass needs it. Call backward_retaining for all passes but the last, or detach a tensor that is carried over from an earlier step"
+        )
     };
-    let parts = mode::called_from(node.line, || anomaly::unwatched(rule))?;
+    let pass = Pass { node, rule, grads, wanted };
+    let parts = mode::called_from(line, || anomaly::unwatched(|| rule.apply(&pass)))?;
     for (input, part) in node.inputs.iter().zip(&parts.0) {
-        let (Some(source), Part::Whole(grad)) = (&input.source, part) else { continue };
-        let (given, own) =
-            ((grad.dtype(), grad.dims()), (source.output().dtype, &*source.output().dims));
+        let (Some(slot), Part::Whole(grad)) = (input.as_ref().map(Source::slot), part) else {
+            continue;
+        };
+        let (given, own) = ((grad.dtype(), grad.dims()), (slot.dtype, &*slot.dims));
         ensure!(
             given == own,
-            "the backward rule of {} gave a gradient of {given:?} for an input of {own:?}; the two must match",
-            node.name()
+            "the backward rule of {name} gave a gradient of {given:?} for an input of {own:?}; the two must match"
         );
     }
-    anomaly::check_backward(node.name(), node.line, &parts)?;
+    anomaly::check_backward(name, line, &parts)?;
     Ok(parts)
-}
-
-/// The gradients of `seeds`, each a tensor and its own gradient, at those of `targets` that they come
-/// from. Only the nodes between the two are visited. Unless it is off, the tape records the work.
-pub(crate) fn gradients_at(seeds: &[(&Tensor, &Tensor)], targets: &[&Tensor]) -> Result<Gradients> {
-    let seeds = seeds.iter().filter_map(|&(y, seed)| Some((y.tracked_source()?, seed.unchanged())));
-    let targets: HashSet<_> =
-        targets.iter().filter_map(|x| Some(x.tracked_source()?.node.id)).collect();
-    let oldest = targets.iter().copied().min().unwrap_or(u64::MAX);
-    let mut needed = targets.clone();
-    for node in Node::ancestry(seeds.clone().map(|(source, _)| source), oldest) {
-        if node.sources().any(|source| needed.contains(&source.node.id)) {
-            needed.insert(node.id);
-        }
-    }
-    walk(seeds, |node| needed.contains(&node.id), |node| targets.contains(&node.id))
-}
-
-impl Node {
-    /// The nodes of `ends` and all that they come from, back to the id `oldest`. The oldest is first.
-    pub(crate) fn ancestry<'a>(
-        ends: impl IntoIterator<Item = &'a Source>,
-        oldest: u64,
-    ) -> Vec<&'a Self> {
-        let (mut found, mut next) = (BTreeMap::new(), Vec::from_iter(ends));
-        while let Some(Source { node, .. }) = next.pop() {
-            if node.id >= oldest && found.insert(node.id, &**node).is_none() {
-                next.extend(node.sources());
-            }
-        }
-        found.into_values().collect()
-    }
-}
-
-/// The backward rule of an operation that is composed of others: run it on the tape, and go back.
-pub(crate) fn replay(
-    pass: &Pass,
-    forward: &dyn Fn(&[&Tensor]) -> Result<Outputs>,
-) -> Result<Parts> {
-    // Each input gets a node of its own, or one that comes from another would be counted twice.
-    let (inputs, Outputs(outputs)) = mode::recording(true, || {
-        let inputs = pass.inputs()?.iter().map(Tensor::alias).collect::<Result<Vec<_>>>()?;
-        forward(&Vec::from_iter(&inputs)).map(|outputs| (inputs, outputs))
-    })?;
-    ensure!(
-        outputs.iter().any(Tensor::requires_grad),
-        "{} has no backward rule, and its forward is not made of tensor operations; write one",
-        pass.node.name()
-    );
-    let targets = inputs.iter().enumerate().filter(|&(index, _)| pass.wants(index)).map(|(_, x)| x);
-    let seeds = Vec::from_iter(outputs.iter().zip(pass.grads));
-    let gradients = gradients_at(&seeds, &Vec::from_iter(targets))?;
-    pass.each(|index| Ok(gradients.get(&inputs[index]).cloned().map_or(Part::Zero, Part::Whole)))
 }

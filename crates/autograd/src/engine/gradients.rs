@@ -51,10 +51,10 @@ impl Gradients {
     }
 
     /// A user's rule may hand back a tracked tensor, or a parameter that a step is about to change.
-    pub(super) fn settle(&mut self) -> Result<()> {
-        for gradient in self.0.values_mut().filter(|it| it.source.is_some() || it.stamp.is_some()) {
+    pub(super) fn settled(mut self) -> Result<Self> {
+        for gradient in self.0.values_mut().filter(|it| it.source.is_some() || it.hold.is_some()) {
             *gradient = crate::internal::snapshot(gradient)?;
         }
-        Ok(())
+        Ok(self)
     }
 }

@@ -4,11 +4,15 @@ mod backward;
 mod gradients;
 pub mod mode;
 mod node;
+mod partial;
 mod pass;
+mod rule;
 mod total;
 
-pub(crate) use backward::{gradients_at, replay, walk};
+pub(crate) use backward::{Tape, walk};
 pub use gradients::Gradients;
 pub use mode::no_grad;
-pub(crate) use node::{Kept, Node, Source};
+pub(crate) use node::{Node, Source};
+pub(crate) use partial::{gradients_at, replay};
 pub use pass::{Part, Parts, Pass};
+pub(crate) use rule::{Kept, Rule};

@@ -1,16 +1,16 @@
 //! What a backward rule is given, and what it gives back.
 
-use super::node::{Kept, Node, Source};
-use crate::internal::{Locked, bail, error};
-use crate::ops::Cut;
+use super::{Kept, Node, Rule, Source};
+use crate::internal::{bail, error};
+use crate::ops::view::Cut;
 use crate::{Result, Tensor};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use tealight_kernels::tensor::Strided;
 
 /// The backward pass as one [`Operation`](crate::Operation) sees it.
 pub struct Pass<'a> {
     pub(super) node: &'a Arc<Node>,
+    pub(crate) rule: &'a Rule,
     pub(super) grads: &'a [Tensor],
     pub(super) wanted: &'a [bool],
 }
@@ -59,8 +59,8 @@ impl Pass<'_> {
 
     /// The shape of an input whose gradient is needed.
     pub fn dims(&self, input: usize) -> &[usize] {
-        let source = self.node.inputs.get(input).and_then(|input| input.source.as_ref());
-        source.map_or(&[], |source| &source.output().dims)
+        let source = self.node.inputs.get(input).and_then(Option::as_ref);
+        source.map_or(&[], |source| &source.slot().dims)
     }
 
     /// Calls `rule` with the number of each input whose gradient is needed.
@@ -74,8 +74,8 @@ impl Pass<'_> {
 
     /// One of the inputs. It is an error if that has been written since the forward pass.
     pub fn input(&self, index: usize) -> Result<Tensor> {
-        let kept = self.kept_input(index)?;
-        Ok(kept.tensor(self.node.inputs[index].source.clone()))
+        let x = self.unwritten(&self.rule.inputs, index)?.tensor();
+        Ok(Tensor { source: self.node.inputs[index].clone(), ..x })
     }
 
     /// All the inputs.
@@ -85,72 +85,22 @@ impl Pass<'_> {
 
     /// One of the outputs.
     pub fn output(&self, index: usize) -> Result<Tensor> {
-        let kept = self.kept_output(index)?;
-        Ok(kept.tensor(kept.data.dtype().is_float().then(|| Source::new(self.node, index))))
-    }
-
-    /// The same values as slices, for a kernel. Run no tensor operation while they are held.
-    #[doc(hidden)]
-    pub fn lock(&self) -> Slices<'_> {
-        let inputs = self.node.inputs.iter().map(|input| &input.kept);
-        let kept = inputs.chain(self.node.outputs.iter().map(|output| &output.kept)).flatten();
-        let read = kept.filter(|kept| kept.is_read);
-        let all = read.map(|kept| &kept.data).chain(self.grads.iter().map(|grad| &grad.data));
-        Slices { pass: self, locked: Locked::new(all) }
-    }
-
-    fn kept_input(&self, index: usize) -> Result<&Kept> {
-        self.unwritten(self.node.inputs.get(index).and_then(|input| input.kept.as_ref()))
-    }
-
-    fn kept_output(&self, index: usize) -> Result<&Kept> {
-        self.unwritten(self.node.outputs.get(index).and_then(|output| output.kept.as_ref()))
+        let y = self.unwritten(&self.rule.outputs, index)?.tensor();
+        Ok(Tensor { source: y.dtype().is_float().then(|| Source::new(self.node, index)), ..y })
     }
 
     /// Checked only when a rule asks, so a write to a value that no gradient needs does no harm.
-    fn unwritten<'a>(&self, kept: Option<&'a Kept>) -> Result<&'a Kept> {
-        let Node { line, .. } = &**self.node;
-        let kept = kept.filter(|kept| kept.is_read).ok_or_else(|| {
-            let name = self.node.name();
+    pub(crate) fn unwritten<'a>(&self, all: &'a [Option<Kept>], index: usize) -> Result<&'a Kept> {
+        let Node { name, line, .. } = **self.node;
+        let kept = all.get(index).and_then(Option::as_ref).ok_or_else(|| {
             error!("the backward rule of {name} reads a value that it does not keep; see Operation::keeps")
         })?;
-        match &kept.version {
-            Some((stamp, _)) if kept.is_stale() => bail!(
-                "{} has been changed since {} used it at {line}, and backward needs its old value. Call backward before the step, set or load, or run the forward pass again",
-                stamp.describe(kept.data.dims()),
-                self.node.name()
-            ),
-            _ => Ok(kept),
+        if kept.is_stale() {
+            bail!(
+                "{} has been changed since {name} used it at {line}, and backward needs its old value. Call backward before the step, set or load, or run the forward pass again",
+                kept.tensor().describe()
+            )
         }
-    }
-}
-
-impl Kept {
-    fn tensor(&self, source: Option<Source>) -> Tensor {
-        let stamp = self.version.as_ref().map(|(stamp, _)| stamp.clone());
-        Tensor { data: self.data.clone(), source, stamp }
-    }
-}
-
-/// A [`Pass`] for a kernel.
-pub struct Slices<'a> {
-    pass: &'a Pass<'a>,
-    locked: Locked<'a>,
-}
-
-impl Slices<'_> {
-    /// As [`Pass::input`].
-    pub fn input(&self, index: usize) -> Result<Strided<'_>> {
-        self.locked.of(&self.pass.kept_input(index)?.data)
-    }
-
-    /// As [`Pass::output`].
-    pub fn output(&self, index: usize) -> Result<Strided<'_>> {
-        self.locked.of(&self.pass.kept_output(index)?.data)
-    }
-
-    /// The gradient of an output.
-    pub fn grad(&self, index: usize) -> Result<Strided<'_>> {
-        self.locked.of(&self.pass.grads[index].data)
+        Ok(kept)
     }
 }

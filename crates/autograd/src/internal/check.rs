@@ -2,19 +2,48 @@
 
 use super::{bail, ensure, numbers};
 use crate::candle::{CpuStorage, Storage};
-use crate::{Result, Tensor};
+use crate::{DType, Device, Result, Tensor};
 
-/// The most numbers in a layer, a random tensor or one from a file: 1 GiB of `f32`.
+/// The most numbers in a tensor, whose positions must fit in a `u32`.
+pub const MOST_NUMBERS: usize = u32::MAX as usize;
+/// The most that a setting such as a stride may be, and the most cells in a table.
 pub const MAX_ELEMENTS: usize = 1 << 28;
 
-/// The number of elements in `dims`, if it is within [`MAX_ELEMENTS`].
-pub fn size(dims: &[usize]) -> Result<usize> {
-    within(dims, MAX_ELEMENTS)
+/// How many numbers a tensor of shape `dims` has, if that is within [`MOST_NUMBERS`].
+#[inline]
+pub fn countable(dims: &[usize]) -> Result<usize> {
+    // Candle multiplies the other dimensions even when one is zero.
+    let bound = dims.iter().try_fold(1usize, |size, &dim| size.checked_mul(dim.max(1)));
+    ensure!(
+        bound.is_some_and(|size| u32::try_from(size).is_ok()),
+        "a tensor of shape {dims:?} is past the limit of {MOST_NUMBERS} numbers; use a smaller size"
+    );
+    Ok(dims.iter().product())
 }
 
-/// The same for any tensor, whose positions must fit in a `u32`.
-pub fn countable(dims: &[usize]) -> Result<usize> {
-    within(dims, u32::MAX as usize)
+/// The same, if there is also the memory for it. Rust ends the process when an allocation fails, so
+/// whatever makes a tensor asks here first.
+#[inline]
+pub fn room(dims: &[usize], dtype: DType, device: &Device) -> Result<usize> {
+    /// Less than this is refused only when nothing else works either.
+    const LARGE: usize = 32 << 20;
+    let count = countable(dims)?;
+    let bytes = count.saturating_mul(dtype.size_in_bytes());
+    if bytes > LARGE && device.is_cpu() {
+        // The memory is not touched, so asking for it takes no time.
+        let mut trial = Vec::<u8>::new();
+        ensure!(
+            std::hint::black_box(&mut trial).try_reserve_exact(bytes).is_ok(),
+            "a tensor of shape {dims:?} needs {} MiB as {dtype:?}, which is more memory than the process can get; use a smaller size or batch",
+            bytes >> 20
+        );
+    }
+    Ok(count)
+}
+
+/// [`room`] for `f32` on the CPU.
+pub fn size(dims: &[usize]) -> Result<usize> {
+    room(dims, DType::F32, &Device::Cpu)
 }
 
 /// Candle's loops over two tensors panic past this many dimensions. The kernels have no such limit.
@@ -25,16 +54,6 @@ pub(crate) fn rank_for_candle(operation: &str, x: &Tensor) -> Result<()> {
         "{operation} takes at most 8 dimensions in {dtype:?}, but got {dims:?}; flatten some of them"
     );
     Ok(())
-}
-
-fn within(dims: &[usize], limit: usize) -> Result<usize> {
-    // Candle multiplies the other dimensions even when one is zero.
-    let bound = dims.iter().try_fold(1usize, |size, &dim| size.checked_mul(dim.max(1)));
-    ensure!(
-        bound.is_some_and(|size| size <= limit),
-        "a tensor of shape {dims:?} is past the limit of {limit} numbers; use a smaller size"
-    );
-    Ok(dims.iter().product())
 }
 
 /// `x` can go into a layer that takes `width` features and has this `weight`.
@@ -115,6 +134,8 @@ pub fn indices(what: &str, tensor: &Tensor, count: usize, into: &mut Vec<u32>) -
         "each {what} must be an integer, such as U32 or I64, but the tensor is {dtype:?}; convert it with to_dtype"
     );
     // The usual labels are read in place, since the compiled step allocates nothing.
+    let _held = tensor.held()?;
+    room(tensor.dims(), DType::U32, &Device::Cpu)?;
     let (storage, layout) = tensor.data.storage_and_layout();
     match (&*storage, layout.contiguous_offsets().filter(|(start, end)| start < end)) {
         (Storage::Cpu(CpuStorage::U32(all)), Some((start, end))) => {

@@ -2,19 +2,19 @@
 
 pub mod check;
 mod layers;
-mod slices;
-mod variable;
 
 pub use crate::engine::mode::{as_one_call, is_recording};
-pub use crate::ops::{Attention, Recurrence, look_up, normalise_rows};
-pub use crate::ops::{dense, image, in_f32};
+pub use crate::kernels::{Floats, fits_kernels, from_floats};
+pub use crate::ops::loss::{Pointwise, mean_cross_entropy};
+pub use crate::ops::{
+    attention::Attention, convert::in_f32, dense::dense, embedding::look_up, image,
+};
+pub use crate::ops::{layer_norm::normalise_rows, recurrent::Recurrence};
 pub use crate::random::{permutation, with_rng};
+pub use crate::read::{contiguous_f32, numbers};
+pub use crate::variable::{Variable, snapshot};
 pub use crate::{__bail as bail, __ensure as ensure, __error as error};
 pub use layers::{Identity, as_layer, note_output, watch_layers};
-pub use slices::{Floats, contiguous_f32, fits_kernels, from_floats, from_packed, numbers};
-pub(crate) use slices::{Locked, add_in_place};
-pub(crate) use variable::Stamp;
-pub use variable::{Variable, snapshot};
 
 /// An error with a message. Unlike Candle's own, it never appends a backtrace to the sentence.
 #[doc(hidden)]

@@ -1,13 +1,12 @@
 //! Activation functions.
 
-use crate::internal::{as_layer, check, from_packed};
-use crate::{Form, Forward, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
+use crate::internal::as_layer;
+use crate::{Forward, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
-use tealight_kernels::activation::{self, Activation};
-use tealight_kernels::tensor::{Strided, map, zip};
+use tealight_kernels::Activation;
 
 /// ReLU, tanh and σ are primitives, whose slopes follow from their outputs. The others are composed.
-struct Activate(Activation);
+pub struct Activate(pub Activation);
 
 impl Operation for Activate {
     fn name(&self) -> &'static str {
@@ -50,46 +49,30 @@ impl Operation for Activate {
     fn keeps(&self) -> Keeps {
         if self.0.reads_output() { Keeps::Outputs } else { Keeps::Inputs }
     }
-
-    fn form(&self) -> Form {
-        if self.0.reads_output() { Form::Primitive } else { Form::Fused }
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        Ok(from_packed(map(x[0], &|z, y| activation::forward(self.0, z, y)), x[0].dims)?.into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let slices = pass.lock();
-        let read = if self.0.reads_output() { slices.output(0)? } else { slices.input(0)? };
-        pass.each(|_| from_packed(back_through(self.0, read, slices.grad(0)?), read.dims))
-    }
-}
-
-/// The gradient before an activation, given what its slope is `read` from.
-pub(super) fn back_through(
-    function: Activation,
-    read: Strided,
-    grad: Strided,
-) -> tealight_kernels::tensor::Packed {
-    zip(read, grad, &|read, grad, below| {
-        activation::backward_from(function, read, Some(grad), below)
-    })
 }
 
 impl Forward for Activation {
     #[track_caller]
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        check::floating(self.name(), x)?;
-        as_layer(self, || Activate(*self).call(&[x]))
+        as_layer(self, || match (self, x.dtype().is_int()) {
+            (Self::Relu, true) => x.maximum(0),
+            (_, true) => Activate(*self).call(&[&x.to_float()?]),
+            (_, false) => Activate(*self).call(&[x]),
+        })
     }
 }
 
 impl Tensor {
     /// max(x, 0), with a slope of 0 at 0.
+    ///
+    /// ```
+    /// # use tealight_autograd::{Device, Tensor};
+    /// assert_eq!(Tensor::new(&[-1f32, 2.], &Device::Cpu)?.relu()?.to_vec1::<f32>()?, [0., 2.]);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn relu(&self) -> Result<Self> {
-        if self.dtype().is_int() { self.maximum(0u8) } else { self.apply(&Activation::Relu) }
+        self.apply(&Activation::Relu)
     }
 
     /// tanh x
@@ -122,12 +105,13 @@ impl Tensor {
         self.apply(&Activation::Gelu)
     }
 
-    /// The tanh approximation to [`gelu_erf`](Self::gelu_erf), as in Candle and GPT-2.
+    /// The tanh approximation to [`gelu_erf`](Self::gelu_erf), as in GPT-2.
     #[track_caller]
-    pub fn gelu(&self) -> Result<Self> {
-        check::floating("gelu", self)?;
+    pub fn gelu_tanh(&self) -> Result<Self> {
         // (1 + tanh u) / 2 is σ(2u).
         let scale = SQRT_2 * FRAC_2_SQRT_PI;
-        super::in_f32(self, |x| x * (x * x.sqr()?.affine(0.044715 * scale, scale))?.sigmoid())
+        super::convert::in_f32(&self.to_float()?, |x| {
+            x * (x * x.sqr()?.affine(0.044715 * scale, scale))?.sigmoid()
+        })
     }
 }

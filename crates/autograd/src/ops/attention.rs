@@ -1,11 +1,11 @@
 //! Scaled dot-product attention, as one operation.
 
-use crate::internal::from_packed;
-use crate::{D, DType, Form, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::{Dropout, attention, tensor::Strided};
+use crate::{D, DType, Operation, Outputs, Result, Tensor};
+use tealight_kernels::Dropout;
 
 /// Its inputs are `q`, `k` and `v`, of `[batch, heads, time, width]`, and perhaps terms for the scores,
 /// in four dimensions that broadcast. The caller has checked the sizes.
+#[derive(Clone, Copy)]
 pub struct Attention {
     /// Whether each query sees only the keys up to its own position.
     pub causal: bool,
@@ -32,17 +32,6 @@ impl Attention {
             scores.masked_fill(&blind, 0.)?.softmax(D::Minus1)?.masked_fill(&blind, 0.)?;
         self.dropout.map_or(Ok(weights.clone()), |dropout| dropout.call(&[&weights]))
     }
-
-    fn on_slices<T>(&self, inputs: &[Strided], run: impl FnOnce(attention::Attention) -> T) -> T {
-        let (q, k, v) = (inputs[0], inputs[1], inputs[2]);
-        let dims = [q.dims[0], q.dims[1], q.dims[2], k.dims[2]];
-        let repeated = |mask: &Strided| {
-            [0, 1, 2, 3].map(|dim| if mask.dims[dim] == 1 { 0 } else { mask.strides[dim] })
-        };
-        let mask = inputs.get(3).map(|mask| (mask.data, repeated(mask)));
-        let mask = mask.as_ref().map(|(data, strides)| Strided { data, dims: &dims, strides });
-        run(attention::Attention { q, k, v, mask, causal: self.causal, dropout: self.dropout })
-    }
 }
 
 impl Operation for Attention {
@@ -52,28 +41,5 @@ impl Operation for Attention {
 
     fn forward(&self, inputs: &[&Tensor]) -> Result<Outputs> {
         Ok(self.weights(inputs[0], inputs[1], inputs.get(3).copied())?.matmul(inputs[2])?.into())
-    }
-
-    fn form(&self) -> Form {
-        Form::Fused
-    }
-
-    fn kernel(&mut self, inputs: &[Strided]) -> Result<Outputs> {
-        let dims = [&inputs[0].dims[..3], &inputs[2].dims[3..]].concat();
-        Ok(from_packed(self.on_slices(inputs, |attention| attention.forward()), &dims)?.into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        // A mask that learns has a gradient for each weight, and those the kernel never holds together.
-        if pass.wants(3) {
-            return self.backward(pass);
-        }
-        let (count, slices) = (pass.inputs()?.len(), pass.lock());
-        let (inputs, grad) = (
-            (0..count).map(|index| slices.input(index)).collect::<Result<Vec<_>>>()?,
-            slices.grad(0)?,
-        );
-        let mut found = self.on_slices(&inputs, |attention| attention.backward(grad));
-        pass.each(|input| from_packed(std::mem::take(&mut found[input]), pass.dims(input)))
     }
 }

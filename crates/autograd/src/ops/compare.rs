@@ -1,60 +1,31 @@
 //! Comparisons, which give masks of `u8`, and choosing by a mask.
 
-use super::binary::{broadcast, matched};
-use crate::candle::{self, WithDType, op::CmpOp};
-use crate::internal::{Locked, check, ensure, error, fits_kernels, from_packed, snapshot};
-use crate::{DType, Device, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::tensor::{Comparison, select};
+use super::Operand;
+use super::operand::{Growth, Number, Side, paired, promoted};
+use super::unary::Unary;
+use crate::candle::op::CmpOp;
+use crate::internal::{check, ensure, error, snapshot};
+use crate::{DType, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
 
-/// A tensor or a plain number, as the other side of a comparison.
-pub trait TensorOrScalar {
-    /// `x` and this, in one shape and dtype.
-    #[doc(hidden)]
-    #[track_caller]
-    fn beside(self, operation: &str, x: &Tensor) -> Result<[Tensor; 2]>;
-}
+/// The two inputs have one shape and one dtype.
+pub struct Compare(pub CmpOp);
 
-impl TensorOrScalar for &Tensor {
-    fn beside(self, operation: &str, x: &Tensor) -> Result<[Tensor; 2]> {
-        matched(operation, x, self)
+impl Operation for Compare {
+    fn name(&self) -> &'static str {
+        "compare"
+    }
+
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        if x[0].elem_count() == 0 {
+            return Ok(Tensor::zeros(x[0].shape(), DType::U8, x[0].device())?.into());
+        }
+        check::rank_for_candle("a comparison", x[0])?;
+        Ok(x[0].data.cmp(&x[1].data, self.0)?.into())
     }
 }
 
-impl<T: WithDType> TensorOrScalar for T {
-    fn beside(self, _: &str, x: &Tensor) -> Result<[Tensor; 2]> {
-        let number = candle::Tensor::new(self, &Device::Cpu)?;
-        let holds = |dtype: DType| {
-            let back = || number.to_dtype(dtype)?.to_dtype(DType::F64)?.to_scalar::<f64>();
-            dtype.is_float() || back().is_ok_and(|back| back == self.to_f64())
-        };
-        // Integers are compared with 0.5 or -1 as they are, and not with what their dtype makes of it.
-        let dtype =
-            [x.dtype(), DType::I64].into_iter().find(|&dtype| holds(dtype)).unwrap_or(DType::F32);
-        let number = number.to_dtype(dtype)?.to_device(x.device())?.broadcast_as(x.shape())?;
-        Ok([x.to_dtype(dtype)?, number.into()])
-    }
-}
-
-fn compare([a, b]: &[Tensor; 2], how: CmpOp) -> Result<Tensor> {
-    if a.elem_count() == 0 {
-        return Tensor::zeros(a.shape(), DType::U8, a.device());
-    }
-    if !fits_kernels(a) {
-        check::rank_for_candle("a comparison", a)?;
-        return Ok(a.data.cmp(&b.data, how)?.into());
-    }
-    let comparison = Comparison {
-        less: matches!(how, CmpOp::Lt | CmpOp::Le | CmpOp::Ne),
-        equal: matches!(how, CmpOp::Eq | CmpOp::Le | CmpOp::Ge),
-        greater: matches!(how, CmpOp::Gt | CmpOp::Ge | CmpOp::Ne),
-        unordered: how == CmpOp::Ne,
-    };
-    let locked = Locked::new([&a.data, &b.data]);
-    from_packed(comparison.mask(locked.of(&a.data)?, locked.of(&b.data)?), a.dims())
-}
-
-/// The first input where the mask is set, and the second elsewhere. All three have one shape.
-struct Where(Tensor);
+/// It takes a mask, what to give where that is set, and what elsewhere. All three have one shape.
+pub struct Where;
 
 impl Operation for Where {
     fn name(&self) -> &'static str {
@@ -62,42 +33,38 @@ impl Operation for Where {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        let (mask, a, b) = (&self.0.data, &x[0].data, &x[1].data);
-        if mask.elem_count() == 0 {
-            return Ok(a.clone().into());
+        if x[0].elem_count() == 0 {
+            return Ok(x[1].zeros_like()?.into());
         }
-        if !fits_kernels(x[0]) {
-            check::rank_for_candle(self.name(), x[0])?;
-            return Ok(mask.where_cond(a, b)?.into());
-        }
-        let locked = Locked::new([mask, a, b]);
-        Ok(from_packed(select(locked.of(mask)?, locked.of(a)?, locked.of(b)?), a.dims())?.into())
+        check::rank_for_candle(self.name(), x[1])?;
+        Ok(x[0].data.where_cond(&x[1].data, &x[2].data)?.into())
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
-        let (grad, zeros) = (pass.grad(), &pass.grad().filled(0.)?);
+        let (mask, grad, zeros) = (&pass.input(0)?, pass.grad(), &pass.grad().filled(0)?);
         pass.each(|input| {
-            if input == 0 { self.0.where_cond(grad, zeros) } else { self.0.where_cond(zeros, grad) }
+            Self.call(&if input == 1 { [mask, grad, zeros] } else { [mask, zeros, grad] })
         })
     }
 
     fn keeps(&self) -> Keeps {
-        Keeps::Nothing
+        Keeps::Integers
     }
 }
 
 macro_rules! comparisons {
     ($($(#[$doc:meta])* $name:ident, $broadcast:ident => $how:ident;)*) => {$(
         $(#[$doc])*
-        pub fn $name<T: TensorOrScalar>(&self, rhs: T) -> Result<Self> {
-            compare(&rhs.beside(stringify!($name), &self.detach())?, CmpOp::$how)
+        #[track_caller]
+        pub fn $name<T: Operand>(&self, rhs: T) -> Result<Self> {
+            Compare(CmpOp::$how).call(&rhs.side()?.beside(stringify!($name), self)?.each_ref())
         }
 
-        $(#[$doc])*
-        ///
-        /// Both sides may broadcast.
+        #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "), where both sides may broadcast.")]
+        #[track_caller]
         pub fn $broadcast(&self, rhs: &Self) -> Result<Self> {
-            compare(&broadcast(stringify!($broadcast), &self.detach(), &rhs.detach())?, CmpOp::$how)
+            let both = paired(stringify!($broadcast), self, rhs, Growth::BothSides)?;
+            Compare(CmpOp::$how).call(&both.each_ref())
         }
     )*};
 }
@@ -105,6 +72,14 @@ macro_rules! comparisons {
 impl Tensor {
     comparisons! {
         /// 1 where a = b, and 0 elsewhere.
+        ///
+        /// ```
+        /// # use tealight_autograd::{Device, Tensor};
+        /// let guesses = Tensor::new(&[2u32, 0, 1, 1], &Device::Cpu)?;
+        /// let labels = Tensor::new(&[2i64, 0, 0, 1], &Device::Cpu)?;
+        /// assert_eq!(guesses.eq(&labels)?.mean_all()?.to_scalar::<f32>()?, 0.75);
+        /// # Ok::<(), tealight_autograd::Error>(())
+        /// ```
         eq, broadcast_eq => Eq;
         /// 1 where a ≠ b, and 0 elsewhere.
         ne, broadcast_ne => Ne;
@@ -119,8 +94,9 @@ impl Tensor {
     }
 
     /// The comparison that `op` names.
-    pub fn cmp<T: TensorOrScalar>(&self, rhs: T, op: CmpOp) -> Result<Self> {
-        compare(&rhs.beside("cmp", &self.detach())?, op)
+    #[track_caller]
+    pub fn cmp<T: Operand>(&self, rhs: T, op: CmpOp) -> Result<Self> {
+        Compare(op).call(&rhs.side()?.beside("cmp", self)?.each_ref())
     }
 
     /// `on_true` where this mask is not zero, and `on_false` elsewhere. Two of the three may
@@ -130,7 +106,8 @@ impl Tensor {
         self.choose("where_cond", on_true, on_false)
     }
 
-    /// `value` where `mask` is not zero. The mask may broadcast to this tensor's shape.
+    /// `value` where `mask` is not zero. The mask may broadcast to this tensor's shape. If `u32` cannot
+    /// hold the value, the result is `i64`.
     ///
     /// ```
     /// # use tealight_autograd::{DType, Device, Tensor};
@@ -142,7 +119,9 @@ impl Tensor {
     /// ```
     #[track_caller]
     pub fn masked_fill(&self, mask: &Self, value: f64) -> Result<Self> {
-        mask.choose("masked_fill", &self.filled(value)?, self)
+        let x = if Number::from(value).fits(self.dtype()) { self } else { &self.to_signed()? };
+        let value = x.filled(value).map_err(|fault| error!("in masked_fill, {fault}"))?;
+        mask.choose("masked_fill", &value, x)
     }
 
     #[track_caller]
@@ -152,26 +131,48 @@ impl Tensor {
             dtype.is_int(),
             "{name} got a mask of {dtype:?}; make it with a comparison, such as ne(0.)"
         );
-        check::operands(name, on_true, on_false)?;
-        check::same_device((&format!("the mask of {name}"), self), ("the tensor", on_true))?;
+        let [on_true, on_false] = &promoted(name, on_true, on_false)?;
+        check::same_device(("the mask", self), ("the tensor", on_true))
+            .map_err(|fault| error!("in {name}, {fault}"))?;
         let all = [self, on_true, on_false];
         let covers = |big: &&Self| all.iter().all(|x| x.layout().broadcast_as(big.shape()).is_ok());
         let shape = all.into_iter().find(covers).map(Self::shape).ok_or_else(|| {
             let [mask, a, b] = all.map(Self::dims);
             error!("{name} got a mask of shape {mask:?} for the shapes {a:?} and {b:?}; the others must broadcast to one of the three")
         })?;
-        let mask = if dtype == DType::U8 { snapshot(self)? } else { self.ne(0u8)? };
-        Where(mask.broadcast_as(shape)?)
-            .call(&[&on_true.broadcast_as(shape)?, &on_false.broadcast_as(shape)?])
+        let mask = if dtype == DType::U8 { snapshot(self)? } else { self.ne(0)? };
+        Where.call(&[
+            &mask.broadcast_as(shape)?,
+            &on_true.broadcast_as(shape)?,
+            &on_false.broadcast_as(shape)?,
+        ])
     }
 
     /// Raises what is below `min`, and then lowers what is above `max`. The slope at a bound is 1.
     #[track_caller]
-    pub fn clamp<T1: TensorOrScalar, T2: TensorOrScalar>(&self, min: T1, max: T2) -> Result<Self> {
+    pub fn clamp<T1: Operand, T2: Operand>(&self, min: T1, max: T2) -> Result<Self> {
+        let (min, max) = (min.side()?, max.side()?);
+        if let (Side::Number(min), Side::Number(max), true) = (&min, &max, self.dtype().is_float())
+        {
+            return Unary::Clamp(min.value, max.value).call(&[self]);
+        }
         let [x, min] = min.beside("clamp", self)?;
-        let [x, max] = max.beside("clamp", &x.lt(&min)?.where_cond(&min, &x)?)?;
-        let y = x.gt(&max)?.where_cond(&max, &x)?;
+        let [x, max] =
+            max.beside("clamp", &x.lt(&min)?.logical_or(&min.isnan()?)?.where_cond(&min, &x)?)?;
+        let y = x.gt(&max)?.logical_or(&max.isnan()?)?.where_cond(&max, &x)?;
         // NaN is not between the bounds, so it gets no gradient.
-        if y.requires_grad() { y.ne(&y)?.where_cond(&y.detach(), &y) } else { Ok(y) }
+        if y.requires_grad() { y.isnan()?.where_cond(&y.detach(), &y) } else { Ok(y) }
+    }
+
+    /// [`clamp`](Self::clamp) with no upper bound.
+    #[track_caller]
+    pub fn clamp_min<T: Operand>(&self, min: T) -> Result<Self> {
+        if self.dtype().is_int() { self.maximum(min) } else { self.clamp(min, f64::INFINITY) }
+    }
+
+    /// [`clamp`](Self::clamp) with no lower bound.
+    #[track_caller]
+    pub fn clamp_max<T: Operand>(&self, max: T) -> Result<Self> {
+        if self.dtype().is_int() { self.minimum(max) } else { self.clamp(f64::NEG_INFINITY, max) }
     }
 }

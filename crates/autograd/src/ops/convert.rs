@@ -1,9 +1,62 @@
-//! To other dtypes and devices, to Rust's own types, and to and from NumPy's files.
+//! To other dtypes and devices, and to and from NumPy's files.
 
-use crate::candle;
-use crate::internal::as_one_call;
-use crate::{DType, Device, Error, Result, Tensor};
+use super::integers::check_fits;
+use crate::internal::{as_one_call, check};
+use crate::{DType, Device, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor, candle};
 use std::path::Path;
+
+pub struct Cast {
+    pub from: DType,
+    pub to: DType,
+}
+
+impl Operation for Cast {
+    fn name(&self) -> &'static str {
+        "to_dtype"
+    }
+
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let x = x[0];
+        if check::room(x.dims(), self.to, x.device())? == 0 {
+            return Ok(Tensor::zeros(x.shape(), self.to, x.device())?.into());
+        }
+        if self.to.is_int() {
+            check_fits(x, self.to)?;
+        }
+        Ok(x.data.to_dtype(self.to)?.into())
+    }
+
+    fn backward(&self, pass: &Pass) -> Result<Parts> {
+        pass.each(|_| pass.grad().to_dtype(self.from))
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::Nothing
+    }
+}
+
+pub struct Transfer {
+    pub from: Device,
+    pub to: Device,
+}
+
+impl Operation for Transfer {
+    fn name(&self) -> &'static str {
+        "to_device"
+    }
+
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        Ok(x[0].data.to_device(&self.to)?.into())
+    }
+
+    fn backward(&self, pass: &Pass) -> Result<Parts> {
+        pass.each(|_| pass.grad().to_device(&self.from))
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::Nothing
+    }
+}
 
 /// Runs `body` on `x`, in `f32` if that has fewer digits, and gives the result in the dtype of `x`.
 /// Its operations count as the caller's line.
@@ -15,20 +68,23 @@ pub fn in_f32(x: &Tensor, body: impl FnOnce(&Tensor) -> Result<Tensor>) -> Resul
 }
 
 impl Tensor {
-    /// The numbers as another type. Integers have no gradient, so they leave the tape.
+    /// The numbers as another type. Integers drop a fraction, and have no gradient. A number that the
+    /// type of integer cannot hold is an error.
+    ///
+    /// ```
+    /// # use tealight_autograd::{DType, Device, Tensor};
+    /// let x = Tensor::new(&[2.7f32, -1.], &Device::Cpu)?;
+    /// assert_eq!(x.to_dtype(DType::I64)?.to_vec1::<i64>()?, [2, -1]);
+    /// assert!(x.to_dtype(DType::U32).is_err());
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn to_dtype(&self, dtype: DType) -> Result<Self> {
         match self.dtype() {
             from if from == dtype => Ok(self.unchanged()),
             // Candle's direct conversion calls itself without end.
             DType::F8E4M3 if dtype == DType::F64 => self.to_dtype(DType::F32)?.to_dtype(dtype),
-            from => {
-                let convert = move |x: &Self| match x.elem_count() {
-                    0 => Self::zeros(x.shape(), dtype, x.device()),
-                    _ => Ok(x.data.to_dtype(dtype)?.into()),
-                };
-                self.mapped("to_dtype", convert, move |grad| grad.to_dtype(from))
-            }
+            from => Cast { from, to: dtype }.call(&[self]),
         }
     }
 
@@ -38,23 +94,13 @@ impl Tensor {
         if self.device().same_device(device) {
             return Ok(self.unchanged());
         }
-        let (from, to) = (self.device().clone(), device.clone());
-        self.mapped(
-            "to_device",
-            move |x| Ok(x.data.to_device(&to)?.into()),
-            move |grad| grad.to_device(&from),
-        )
+        Transfer { from: self.device().clone(), to: device.clone() }.call(&[self])
     }
 
     /// Whether the numbers are floating-point ones with fewer digits than `f32`.
     #[inline]
     pub(crate) fn is_half(&self) -> bool {
         self.dtype().is_float() && !matches!(self.dtype(), DType::F32 | DType::F64)
-    }
-
-    /// Integers as `f32`, and anything else as it is.
-    pub(super) fn to_float(&self) -> Result<Self> {
-        if self.dtype().is_int() { self.to_dtype(DType::F32) } else { Ok(self.clone()) }
     }
 
     /// From the numbers' bytes, row after row.
@@ -69,7 +115,7 @@ impl Tensor {
 
     /// Writes the numbers' bytes, row after row.
     pub fn write_bytes<W: std::io::Write>(&self, to: &mut W) -> Result<()> {
-        self.data.write_bytes(to)
+        self.read(|x| x.write_bytes(to))
     }
 
     /// Reads a NumPy `.npy` file.
@@ -92,7 +138,7 @@ impl Tensor {
 
     /// Writes a NumPy `.npy` file.
     pub fn write_npy<T: AsRef<Path>>(&self, path: T) -> Result<()> {
-        self.data.write_npy(path)
+        self.read(|x| x.write_npy(path))
     }
 
     /// Writes a NumPy `.npz` file.
@@ -100,6 +146,7 @@ impl Tensor {
         tensors: &[(S, T)],
         path: P,
     ) -> Result<()> {
+        let _held = Self::all_held(&Vec::from_iter(tensors.iter().map(|(_, x)| x.as_ref())))?;
         let tensors =
             Vec::from_iter(tensors.iter().map(|(name, tensor)| (name, &tensor.as_ref().data)));
         candle::Tensor::write_npz(&tensors, path)
@@ -107,38 +154,6 @@ impl Tensor {
 
     /// Writes a safetensors file with Candle. `checkpoint::save_tensors` is atomic, and adds a checksum.
     pub fn save_safetensors<P: AsRef<Path>>(&self, name: &str, path: P) -> Result<()> {
-        self.data.save_safetensors(name, path)
+        self.read(|x| x.save_safetensors(name, path))
     }
 }
-
-macro_rules! conversions {
-    ($($from:ty => $to:ty, |$it:ident| $body:expr;)*) => {$(
-        impl TryFrom<$from> for $to {
-            type Error = Error;
-
-            fn try_from($it: $from) -> Result<Self> {
-                $body
-            }
-        }
-    )*};
-}
-
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        conversions! {
-            $number => Tensor, |number| Tensor::new(number, &Device::Cpu);
-            &[$number] => Tensor, |numbers| Tensor::new(numbers, &Device::Cpu);
-            Vec<$number> => Tensor, |numbers| Tensor::new(numbers, &Device::Cpu);
-            &Tensor => $number, |x| x.to_scalar();
-            &Tensor => Vec<$number>, |x| x.to_vec1();
-            &Tensor => Vec<Vec<$number>>, |x| x.to_vec2();
-            &Tensor => Vec<Vec<Vec<$number>>>, |x| x.to_vec3();
-            Tensor => $number, |x| x.to_scalar();
-            Tensor => Vec<$number>, |x| x.to_vec1();
-            Tensor => Vec<Vec<$number>>, |x| x.to_vec2();
-            Tensor => Vec<Vec<Vec<$number>>>, |x| x.to_vec3();
-        }
-    )*};
-}
-
-numbers!(u8, u32, i64, f32, f64);

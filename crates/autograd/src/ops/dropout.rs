@@ -1,8 +1,7 @@
 //! Dropout with a given mask. Its gradient is the same dropout, so every derivative reuses the mask.
 
-use crate::internal::from_floats;
-use crate::{Form, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::{Dropout, tensor::Strided};
+use crate::{Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
+use tealight_kernels::Dropout;
 
 impl Operation for Dropout {
     fn name(&self) -> &'static str {
@@ -10,9 +9,11 @@ impl Operation for Dropout {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        let (x, mut factors) = (x[0], vec![1.; x[0].elem_count()]);
-        self.apply(&mut factors);
-        Ok((x * Tensor::from_vec(factors, x.shape(), x.device())?.to_dtype(x.dtype()))?.into())
+        let (x, mut marks) = (x[0], vec![1.; x[0].elem_count()]);
+        self.apply(&mut marks);
+        let scale = if self.rate < 1. { 1. / (1. - self.rate) } else { 0. };
+        let factors = marks.into_iter().map(|mark| if mark == 0. { 0. } else { scale });
+        Ok((x * x.with_numbers::<f64>(factors.collect()))?.into())
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
@@ -21,15 +22,5 @@ impl Operation for Dropout {
 
     fn keeps(&self) -> Keeps {
         Keeps::Nothing
-    }
-
-    fn form(&self) -> Form {
-        Form::Primitive
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        let mut values = x[0].contiguous().into_owned();
-        self.apply(&mut values);
-        Ok(from_floats(values, x[0].dims)?.into())
     }
 }

@@ -1,24 +1,18 @@
 //! Looking up the rows of a table.
 
-use crate::internal::{check, from_floats};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::{embedding, tensor::Strided};
+use super::index::{IndexSelect, Indices};
+use crate::{Operation, Outputs, Result, Tensor};
 
 /// The row of `table` for each of `indices`. The row at `padding` gets no gradient.
 #[track_caller]
 pub fn look_up(table: &Tensor, indices: &Tensor, padding: Option<usize>) -> Result<Tensor> {
-    let ((count, width), mut rows) = (table.dims2()?, Vec::new());
-    let dims = [indices.dims(), &[width]].concat();
-    check::countable(&dims)?;
-    check::indices("embedding index", indices, count, &mut rows)?;
-    LookUp { rows, dims, padding }.call(&[table])
+    let checked = Indices { what: "embedding index", ..Indices::below(table.dims2()?.0) };
+    LookUp { padding }.call(&[table, &checked.call(&[indices])?.to_device(table.device())?])
 }
 
-struct LookUp {
-    rows: Vec<u32>,
-    /// The output's.
-    dims: Vec<usize>,
-    padding: Option<usize>,
+/// It takes the table and the indices.
+pub struct LookUp {
+    pub padding: Option<usize>,
 }
 
 impl Operation for LookUp {
@@ -26,32 +20,12 @@ impl Operation for LookUp {
         "embedding"
     }
 
-    fn forward(&self, table: &[&Tensor]) -> Result<Outputs> {
-        let rows = Tensor::from_slice(&self.rows, self.rows.len(), table[0].device())?;
-        let mut found = table[0].index_select(&rows, 0)?;
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let rows = x[1].flatten_all()?;
+        let mut found = IndexSelect(0).call(&[x[0], &rows])?;
         if let Some(padding) = self.padding {
-            let is_padding = rows.eq(padding as u32)?.unsqueeze(1)?.broadcast_as(found.shape())?;
-            found = is_padding.where_cond(&found.detach(), &found)?;
+            found = rows.eq(padding)?.unsqueeze(1)?.where_cond(&found.detach(), &found)?;
         }
-        Ok(found.reshape(&*self.dims)?.into())
-    }
-
-    fn form(&self) -> Form {
-        Form::Fused
-    }
-
-    fn kernel(&mut self, table: &[Strided]) -> Result<Outputs> {
-        let found = embedding::forward(&table[0].contiguous(), table[0].dims[1], &self.rows);
-        Ok(from_floats(found, &self.dims)?.into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let (slices, dims) = (pass.lock(), pass.dims(0));
-        pass.each(|_| {
-            let (mut sums, width) = (vec![0.; dims[0] * dims[1]], dims[1]);
-            embedding::backward(&slices.grad(0)?.contiguous(), width, &self.rows, &mut sums);
-            self.padding.inspect(|row| sums[row * width..][..width].fill(0.));
-            from_floats(sums, dims)
-        })
+        Ok(found.reshape([x[1].dims(), &x[0].dims()[1..]].concat())?.into())
     }
 }

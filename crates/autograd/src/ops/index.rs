@@ -1,109 +1,172 @@
-//! Picking and adding by position. Two primitives, each the other's gradient, make all the rest.
+//! Picking and adding whole slices by position. Each of the two is the other's gradient.
 
-use super::in_f32;
-use crate::candle::{self, shape::Dim};
-use crate::internal::{check, ensure};
-use crate::{Result, Tensor};
+use super::convert::in_f32;
+use super::integers::check_summable;
+use super::operand::promoted;
+use crate::internal::{check, ensure, error, numbers};
+use crate::{DType, Dim, Dims, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
 
-/// Places along one dimension, all within its size.
+/// Integers as contiguous `u32`, once they are known to be below `size`. Every operation that takes
+/// indices from a user gets them from this one.
+pub struct Indices {
+    /// What a message calls one of them.
+    pub what: &'static str,
+    pub size: usize,
+    /// Whether negative ones count from the end.
+    pub wraps: bool,
+}
+
+impl Operation for Indices {
+    fn name(&self) -> &'static str {
+        "indices"
+    }
+
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let (&Self { what, size, wraps }, mut x, mut list) = (self, x[0].clone(), Vec::new());
+        if wraps && x.dtype().is_int() && x.dtype() != DType::U32 {
+            let from_end =
+                |at: i64| if (-(size as i64)..0).contains(&at) { at + size as i64 } else { at };
+            x = x.to_summable()?.with_numbers(numbers(&x)?.into_iter().map(from_end).collect())?;
+        }
+        check::indices(what, &x, size, &mut list)?;
+        Ok(crate::candle::Tensor::from_vec(list, x.shape(), x.device())?.into())
+    }
+}
+
+impl Indices {
+    /// `indexes`, checked, on the device of `x`.
+    #[track_caller]
+    pub fn of(self, name: &str, indexes: &Tensor, x: &Tensor) -> Result<Tensor> {
+        self.call(&[indexes]).map_err(|fault| error!("in {name}, {fault}"))?.to_device(x.device())
+    }
+
+    pub fn below(size: usize) -> Self {
+        Self { what: "index", size, wraps: false }
+    }
+}
+
+/// It takes a tensor and a vector of places along this dimension.
+pub struct IndexSelect(pub usize);
+
+impl Operation for IndexSelect {
+    fn name(&self) -> &'static str {
+        "index_select"
+    }
+
+    fn forward(&self, inputs: &[&Tensor]) -> Result<Outputs> {
+        let (x, places) = (inputs[0], inputs[1]);
+        let dims = x.dims_with(self.0, places.elem_count());
+        Ok(match check::room(&dims, x.dtype(), x.device())? {
+            0 => Tensor::zeros(dims, x.dtype(), x.device())?.into(),
+            _ => x.contiguous()?.data.index_select(&places.data, self.0)?.into(),
+        })
+    }
+
+    fn backward(&self, pass: &Pass) -> Result<Parts> {
+        let sums = IndexSum { dim: self.0, size: pass.dims(0)[self.0] };
+        pass.each(|_| sums.of(pass.grad(), &pass.input(1)?))
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::Integers
+    }
+}
+
+/// Zeros that are `size` long in `dim`, with each slice of the first input added at its place in the second.
+#[derive(Clone, Copy)]
+pub struct IndexSum {
+    pub dim: usize,
+    pub size: usize,
+}
+
+impl Operation for IndexSum {
+    fn name(&self) -> &'static str {
+        "index_add"
+    }
+
+    fn forward(&self, inputs: &[&Tensor]) -> Result<Outputs> {
+        let (x, places) = (inputs[0], inputs[1]);
+        check_summable(self.name(), x, places.elem_count())?;
+        let zeros = Tensor::zeros(x.dims_with(self.dim, self.size), x.dtype(), x.device())?;
+        Ok(match x.elem_count() {
+            0 => zeros.into(),
+            _ => zeros.data.index_add(&places.data, &x.contiguous()?.data, self.dim)?.into(),
+        })
+    }
+
+    fn backward(&self, pass: &Pass) -> Result<Parts> {
+        pass.each(|_| IndexSelect(self.dim).call(&[pass.grad(), &pass.input(1)?]))
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::Integers
+    }
+}
+
+impl IndexSum {
+    #[track_caller]
+    pub fn of(self, x: &Tensor, places: &Tensor) -> Result<Tensor> {
+        in_f32(&x.to_summable()?, |x| self.call(&[x, places]))
+    }
+}
+
+/// Reverses these dimensions.
 #[derive(Clone)]
-struct Places {
-    list: candle::Tensor,
-    dim: usize,
-    size: usize,
-}
+pub struct Flip(pub Vec<usize>);
 
-impl Places {
-    fn new(
-        x: &Tensor,
-        dim: usize,
-        size: usize,
-        places: impl IntoIterator<Item = usize>,
-    ) -> Result<Self> {
-        let list =
-            candle::Tensor::from_iter(places.into_iter().map(|place| place as u32), x.device())?;
-        Ok(Self { list, dim, size })
+impl Operation for Flip {
+    fn name(&self) -> &'static str {
+        "flip"
     }
 
-    fn zeros(&self, like: &Tensor, len: usize) -> Result<Tensor> {
-        let mut dims = like.dims().to_vec();
-        dims[self.dim] = len;
-        Tensor::zeros(dims, like.dtype(), like.device())
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let reversed = |x: Tensor, &dim: &usize| x.take(dim, (0..x.dims()[dim]).rev());
+        Ok(self.0.iter().try_fold(x[0].clone(), reversed)?.into())
     }
 
-    /// What `x` has at each place.
-    #[track_caller]
-    fn take(self, name: &'static str, x: &Tensor) -> Result<Tensor> {
-        let back = self.clone();
-        let forward = move |x: &Tensor| match x.elem_count().min(self.list.elem_count()) {
-            0 => self.zeros(x, self.list.elem_count()),
-            _ => Ok(x.contiguous()?.data.index_select(&self.list, self.dim)?.into()),
-        };
-        x.mapped(name, forward, move |grad| back.clone().put("index_add", grad))
+    fn backward(&self, pass: &Pass) -> Result<Parts> {
+        pass.each(|_| self.clone().call(&[pass.grad()]))
     }
 
-    /// Zeros, with each of `x` added at its place.
-    #[track_caller]
-    fn put(self, name: &'static str, x: &Tensor) -> Result<Tensor> {
-        let back = self.clone();
-        let forward = move |x: &Tensor| match (self.zeros(x, self.size)?, x.elem_count()) {
-            (zeros, 0) => Ok(zeros),
-            (zeros, _) => {
-                Ok(zeros.data.index_add(&self.list, &x.contiguous()?.data, self.dim)?.into())
-            }
-        };
-        let dtype = x.dtype();
-        let x = if dtype.is_int() { &x.to_dtype(crate::DType::I64)? } else { x };
-        in_f32(x, |x| x.mapped(name, forward, move |grad| back.clone().take("index_select", grad)))?
-            .to_dtype(dtype)
+    fn keeps(&self) -> Keeps {
+        Keeps::Nothing
     }
-}
-
-/// The numbers of `indexes`, which are all below `size`.
-fn checked(
-    name: &str,
-    indexes: &Tensor,
-    size: usize,
-) -> Result<impl Iterator<Item = usize> + use<>> {
-    let mut list = Vec::new();
-    check::indices("index", indexes, size, &mut list)
-        .map_err(|fault| crate::internal::error!("in {name}, {fault}"))?;
-    Ok(list.into_iter().map(|index| index as usize))
 }
 
 impl Tensor {
+    fn list(&self, places: impl IntoIterator<Item = usize>) -> Result<Self> {
+        Self::from_iter(places.into_iter().map(|place| place as u32), self.device())
+    }
+
     /// The given places of `dim`, which are within its size.
     #[track_caller]
-    pub(super) fn take(
-        &self,
-        name: &'static str,
-        dim: usize,
-        places: impl IntoIterator<Item = usize>,
-    ) -> Result<Self> {
-        Places::new(self, dim, self.dims()[dim], places)?.take(name, self)
+    pub(super) fn take(&self, dim: usize, places: impl IntoIterator<Item = usize>) -> Result<Self> {
+        IndexSelect(dim).call(&[self, &self.list(places)?])
     }
 
     /// Zeros that are `size` long in `dim`, with this tensor added at the given places of it.
     #[track_caller]
     pub(super) fn put(
         &self,
-        name: &'static str,
         dim: usize,
         size: usize,
         places: impl IntoIterator<Item = usize>,
     ) -> Result<Self> {
-        Places::new(self, dim, size, places)?.put(name, self)
+        IndexSum { dim, size }.of(self, &self.list(places)?)
     }
 
     /// The places of `dim` that the vector `indexes` lists.
     #[track_caller]
     pub fn index_select<D: Dim>(&self, indexes: &Self, dim: D) -> Result<Self> {
-        let (dim, given) = (dim.to_index(self.shape(), "index_select")?, indexes.dims());
+        let given = indexes.dims();
         ensure!(
-            given.len() == 1,
+            given.len() <= 1,
             "index_select got indices of shape {given:?}; flatten them to a vector"
         );
-        self.take("index_select", dim, checked("index_select", indexes, self.dims()[dim])?)
+        self.along("index_select", dim, |x, dim| {
+            let places = Indices::below(x.dims()[dim]).of("index_select", indexes, x)?;
+            IndexSelect(dim).call(&[x, &places.flatten_all()?])
+        })
     }
 
     /// The rows of this matrix that the vector `ids` lists.
@@ -120,92 +183,23 @@ impl Tensor {
     /// A copy with each slice of `source` added at the place of `dim` that the vector `indexes` gives it.
     #[track_caller]
     pub fn index_add<D: Dim>(&self, indexes: &Self, source: &Self, dim: D) -> Result<Self> {
-        check::operands("index_add", self, source)?;
-        let dim = dim.to_index(self.shape(), "index_add")?;
-        let (dims, given, size) = (self.dims(), indexes.dims(), self.dims()[dim]);
-        let wanted = [&dims[..dim], given, &dims[dim + 1..]].concat();
-        ensure!(
-            given.len() == 1 && source.dims() == wanted,
-            "index_add got indices of shape {given:?} and a source of {:?} for dimension {dim} of {dims:?}; give a vector, and a slice of the source for each",
-            source.dims()
-        );
-        self + source.put("index_add", dim, size, checked("index_add", indexes, size)?)
-    }
-
-    /// Each number comes from its own position, except along `dim`, where `indexes` gives the place.
-    #[track_caller]
-    pub fn gather<D: Dim>(&self, indexes: &Self, dim: D) -> Result<Self> {
-        let positions = self.positions("gather", indexes, dim)?;
-        self.flatten_all()?.take("gather", 0, positions)?.reshape(indexes.shape())
-    }
-
-    /// A copy with each number of `source` added where [`gather`](Self::gather) would take it from.
-    #[track_caller]
-    pub fn scatter_add<D: Dim>(&self, indexes: &Self, source: &Self, dim: D) -> Result<Self> {
-        let positions = self.positions("scatter_add", indexes, dim)?;
-        let terms = self.scattered("scatter_add", indexes, source)?;
-        self + terms.put("scatter_add", 0, self.elem_count(), positions)?.reshape(self.shape())
-    }
-
-    /// A copy with each number of `source` put where [`gather`](Self::gather) would take it from. Of
-    /// several for one place, the last stays.
-    #[track_caller]
-    pub fn scatter<D: Dim>(&self, indexes: &Self, source: &Self, dim: D) -> Result<Self> {
-        let mut origins = Vec::from_iter(0..self.elem_count());
-        for (origin, position) in
-            (self.elem_count()..).zip(self.positions("scatter", indexes, dim)?)
-        {
-            origins[position] = origin;
-        }
-        let both =
-            Self::cat(&[self.flatten_all()?, self.scattered("scatter", indexes, source)?], 0)?;
-        both.take("scatter", 0, origins)?.reshape(self.shape())
-    }
-
-    #[track_caller]
-    fn scattered(&self, name: &str, indexes: &Self, source: &Self) -> Result<Self> {
-        check::operands(name, self, source)?;
-        let (given, wanted) = (source.dims(), indexes.dims());
-        ensure!(
-            given == wanted,
-            "{name} got a source of shape {given:?} for indices of {wanted:?}; make them equal"
-        );
-        source.flatten_all()
-    }
-
-    /// Where each of `indexes` points in this tensor, counted row after row.
-    fn positions(&self, name: &'static str, indexes: &Self, dim: impl Dim) -> Result<Vec<usize>> {
-        let (dim, dims, given) = (dim.to_index(self.shape(), name)?, self.dims(), indexes.dims());
-        ensure!(
-            given.len() == dims.len()
-                && (0..dims.len()).all(|it| it == dim || given[it] <= dims[it]),
-            "{name} got indices of shape {given:?} for the shape {dims:?}; they need as many dimensions, and no larger sizes except in dimension {dim}"
-        );
-        let strides = candle::Layout::contiguous(dims).stride().to_vec();
-        let mut positions = vec![0];
-        for (other, &len) in given.iter().enumerate() {
-            let stride = if other == dim { 0 } else { strides[other] };
-            positions = positions
-                .iter()
-                .flat_map(|start| (0..len).map(move |at| start + at * stride))
-                .collect();
-        }
-        let places = checked(name, indexes, dims[dim])?;
-        Ok(positions
-            .iter()
-            .zip(places)
-            .map(|(start, place)| start + place * strides[dim])
-            .collect())
+        let [base, source] = promoted("index_add", self, source)?;
+        base.along("index_add", dim, |x, dim| {
+            let (dims, given, size) = (x.dims(), indexes.dims(), x.dims()[dim]);
+            let source = if source.rank() == 0 { source.reshape(1)? } else { source };
+            ensure!(
+                given.len() <= 1 && source.dims() == x.dims_with(dim, indexes.elem_count()),
+                "index_add got indices of shape {given:?} and a source of {:?} for dimension {dim} of {dims:?}; give a vector, and a slice of the source for each",
+                source.dims()
+            );
+            let places = Indices::below(size).of("index_add", indexes, x)?.flatten_all()?;
+            (x + IndexSum { dim, size }.of(&source, &places))?.to_dtype(x.to_signed()?.dtype())
+        })
     }
 
     /// Reverses each of `dims`.
     #[track_caller]
-    pub fn flip(&self, dims: &[usize]) -> Result<Self> {
-        let mut flipped = self.unchanged();
-        for &dim in dims {
-            let dim = dim.to_index(self.shape(), "flip")?;
-            flipped = flipped.take("flip", dim, (0..self.dims()[dim]).rev())?;
-        }
-        Ok(flipped)
+    pub fn flip<D: Dims>(&self, dims: D) -> Result<Self> {
+        Flip(dims.to_indexes(self.shape(), "flip")?).call(&[self])
     }
 }

@@ -1,13 +1,16 @@
 //! Making larger tensors of smaller ones.
 
-use crate::candle::{self, shape::Dim};
-use crate::internal::{check, ensure, error};
-use crate::{Keeps, Operation, Outputs, Parts, Pass, Result, Shape, Tensor};
+use super::operand::{Number, Operand, Side, common_dtype};
+use crate::internal::{bail, check, ensure, error};
+use crate::{
+    DType, Dim, Keeps, Operation, Outputs, Parts, Pass, Position, Result, Shape, Tensor, candle,
+};
+use std::ops::{Bound, RangeBounds};
 
-struct Cat {
-    dim: usize,
+pub struct Cat {
+    pub dim: usize,
     /// Where each input starts.
-    starts: Vec<usize>,
+    pub starts: Vec<usize>,
 }
 
 impl Operation for Cat {
@@ -18,6 +21,7 @@ impl Operation for Cat {
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
         let mut dims = x[0].dims().to_vec();
         dims[self.dim] = x.iter().map(|x| x.dims()[self.dim]).sum();
+        check::room(&dims, x[0].dtype(), x[0].device())?;
         let filled = x.iter().filter(|x| x.elem_count() > 0).map(|x| x.contiguous());
         Ok(match &*filled.collect::<Result<Vec<_>>>()? {
             [] => Tensor::zeros(dims, x[0].dtype(), x[0].device())?,
@@ -46,23 +50,33 @@ fn first<'a, A: AsRef<Tensor>>(name: &str, all: &'a [A]) -> Result<&'a Tensor> {
 
 impl Tensor {
     /// Joins tensors along `dim`. Their other sizes are equal.
+    ///
+    /// ```
+    /// # use tealight_autograd::{Tensor, randn};
+    /// let (a, b) = (randn((2, 3))?, randn((2, 3))?);
+    /// assert_eq!(Tensor::cat(&[&a, &b], -1)?.dims(), [2, 6]);
+    /// assert_eq!(Tensor::stack(&[&a, &b], -1)?.dims(), [2, 3, 2]);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn cat<A: AsRef<Self>, D: Dim>(args: &[A], dim: D) -> Result<Self> {
-        let first = first("cat", args)?;
-        let dim = dim.to_index(first.shape(), "cat")?;
-        let (all, mut starts, mut end) =
-            (Vec::from_iter(args.iter().map(A::as_ref)), Vec::new(), 0);
-        for (place, x) in all.iter().enumerate() {
-            check::operands("cat", first, x)?;
+        let (given, mut first) = (Vec::from_iter(args.iter().map(A::as_ref)), first("cat", args)?);
+        // As in PyTorch, an empty vector goes with any shape, so that a loop can start from one.
+        let counts = |x: &&Self| x.dims() != [0];
+        first = given.iter().copied().find(counts).unwrap_or(first);
+        let (dim, dtype) = (dim.to_index(first.shape(), "cat")?, common_dtype("cat", &given)?);
+        let (mut all, mut starts, mut end) = (Vec::new(), Vec::new(), 0);
+        for (place, x) in given.iter().enumerate().filter(|(_, x)| counts(x) || first.rank() == 1) {
             let (a, b) = (first.dims(), x.dims());
             ensure!(
                 a.len() == b.len() && a[..dim] == b[..dim] && a[dim + 1..] == b[dim + 1..],
                 "cat got the shape {a:?} first and {b:?} at position {place}; they may differ only in dimension {dim}"
             );
+            all.push(x.to_dtype(dtype)?);
             starts.push(end);
             end += b[dim];
         }
-        Cat { dim, starts }.call(&all)
+        Cat { dim, starts }.call(&Vec::from_iter(&all))
     }
 
     /// Joins tensors of one shape along a new dimension.
@@ -126,6 +140,32 @@ impl Tensor {
             .reshape(Vec::from_iter(tiled.chunks(2).map(|pair| pair[0] * pair[1])))
     }
 
+    /// Repeats each place of `dim`, next to itself. `repeats` is a number, or a vector with one for each place.
+    #[track_caller]
+    pub fn repeat_interleave<D: Dim>(&self, repeats: impl Operand, dim: D) -> Result<Self> {
+        let x = if self.rank() == 0 { &self.reshape(1)? } else { self };
+        let (dim, dims) = (dim.to_index(x.shape(), "repeat_interleave")?, x.dims());
+        let repeats = match repeats.side()? {
+            Side::Tensor(repeats) => repeats,
+            Side::Number(Number { whole: Some(count @ 0..), .. }) => {
+                let mut sizes = vec![-1; dims.len() + 1];
+                sizes[dim + 1] = count;
+                return x.unsqueeze(dim + 1)?.broadcast_as(sizes)?.flatten(dim, dim + 1);
+            }
+            Side::Number(Number { value, .. }) => {
+                bail!("repeat_interleave cannot repeat {value} times; give a whole number from 0")
+            }
+        };
+        let counts = repeats.broadcast_as(dims[dim]).ok().filter(|_| repeats.dtype().is_int());
+        let counts = counts.ok_or_else(|| {
+            error!("repeat_interleave got the counts {repeats:?} for dimension {dim} of {dims:?}; give an integer for each place")
+        })?;
+        let counts =
+            counts.to_dtype(DType::U32).map_err(|fault| error!("in repeat_interleave, {fault}"))?;
+        let places = Self::arange(0, counts.sum_all()?.to_scalar::<i64>()?, counts.device())?;
+        x.index_select(&counts.cumsum(0)?.searchsorted_right(&places)?, dim)
+    }
+
     /// The coordinates of a grid whose axes are these vectors. `xy_indexing` swaps the first two dimensions.
     #[track_caller]
     pub fn meshgrid<A: AsRef<Self>>(args: &[A], xy_indexing: bool) -> Result<Vec<Self>> {
@@ -146,20 +186,22 @@ impl Tensor {
     /// Moves the numbers `shift` places on along `dim`. Those that leave one end enter at the other.
     #[track_caller]
     pub fn roll<D: Dim>(&self, shift: i32, dim: D) -> Result<Self> {
-        let dim = dim.to_index(self.shape(), "roll")?;
-        let len = self.dims()[dim];
-        let wrapped = i64::from(shift).rem_euclid(len.max(1) as i64) as usize;
-        Self::cat(
-            &[self.narrow(dim, len - wrapped, wrapped)?, self.narrow(dim, 0, len - wrapped)?],
-            dim,
-        )
+        self.along("roll", dim, |x, dim| {
+            let len = x.dims()[dim];
+            let wrapped = i64::from(shift).rem_euclid(len.max(1) as i64) as usize;
+            Self::cat(
+                &[x.narrow(dim, len - wrapped, wrapped)?, x.narrow(dim, 0, len - wrapped)?],
+                dim,
+            )
+        })
     }
 
     /// A copy in which `src` takes the place of as much of `dim` as it covers, from `start`.
     #[track_caller]
-    pub fn slice_scatter<D: Dim>(&self, src: &Self, dim: D, start: usize) -> Result<Self> {
+    pub fn slice_scatter<D: Dim>(&self, src: &Self, dim: D, start: impl Position) -> Result<Self> {
         let dim = dim.to_index(self.shape(), "slice_scatter")?;
-        let end = self.range("slice_scatter", dim, start, src.dim(dim)?)?.end;
+        let std::ops::Range { start, end } =
+            self.range("slice_scatter", dim, start.signed(), src.dim(dim)?)?;
         Self::cat(
             &[&self.narrow(dim, 0, start)?, src, &self.narrow(dim, end, self.dims()[dim] - end)?],
             dim,
@@ -174,18 +216,25 @@ impl Tensor {
 
     /// A copy in which `src` takes the place of a block, given by a range for each dimension.
     #[track_caller]
-    pub fn slice_assign<D: std::ops::RangeBounds<usize>>(
-        &self,
-        ranges: &[D],
-        src: &Self,
-    ) -> Result<Self> {
+    pub fn slice_assign<D: RangeBounds<usize>>(&self, ranges: &[D], src: &Self) -> Result<Self> {
         let (given, dims) = (ranges.len(), self.dims());
         ensure!(
             given == dims.len(),
             "slice_assign got {given} ranges for the shape {dims:?}; give one for each dimension"
         );
-        let block =
-            ranges.iter().enumerate().map(|(dim, range)| self.bounded("slice_assign", dim, range));
+        let block = ranges.iter().enumerate().map(|(dim, range)| {
+            let start = match range.start_bound() {
+                Bound::Included(&start) => start,
+                Bound::Excluded(&start) => start.saturating_add(1),
+                Bound::Unbounded => 0,
+            };
+            let end = match range.end_bound() {
+                Bound::Included(&end) => end.saturating_add(1),
+                Bound::Excluded(&end) => end,
+                Bound::Unbounded => dims[dim],
+            };
+            self.range("slice_assign", dim, start.signed(), end.saturating_sub(start))
+        });
         let block = block.collect::<Result<Vec<_>>>()?;
         let sizes = Vec::from_iter(block.iter().map(|range| range.len()));
         ensure!(
@@ -193,8 +242,7 @@ impl Tensor {
             "slice_assign got the shape {:?} for a block of {sizes:?}; make them equal",
             src.dims()
         );
-        let (mut src, mut mask) =
-            (src.clone(), Self::ones(sizes, crate::DType::U8, self.device())?);
+        let (mut src, mut mask) = (src.clone(), Self::ones(sizes, DType::U8, self.device())?);
         for (dim, range) in block.iter().enumerate() {
             src = src.pad_with_zeros(dim, range.start, dims[dim] - range.end)?;
             mask = mask.pad_with_zeros(dim, range.start, dims[dim] - range.end)?;

@@ -1,14 +1,14 @@
 //! Products of matrices and of vectors.
 
-use crate::internal::{check, ensure, error, from_floats};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Shape, Tensor};
-use tealight_kernels::matmul::{Matrix, batched};
-use tealight_kernels::tensor::Strided;
+use super::convert::in_f32;
+use super::operand::{common_shape, promoted};
+use crate::internal::{check, ensure, error};
+use crate::{Operation, Outputs, Parts, Pass, Result, Tensor};
 
 /// `[.., m, k]` times `[.., k, n]`, with the same leading sizes.
-struct Matmul;
+pub struct Matmul;
 
-fn product_dims(a: &[usize], b: &[usize]) -> Vec<usize> {
+pub fn product_dims(a: &[usize], b: &[usize]) -> Vec<usize> {
     [&a[..a.len() - 1], &b[b.len() - 1..]].concat()
 }
 
@@ -18,13 +18,18 @@ impl Operation for Matmul {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        // Candle is wrong for some strides, so it gets one plain stack of matrices on each side.
-        let stacked = |x: &Tensor| {
-            let (leading, matrix) = x.dims().split_at(x.rank() - 2);
-            x.data.reshape((leading.iter().product::<usize>(), matrix[0], matrix[1]))
-        };
-        let product = stacked(x[0])?.matmul(&stacked(x[1])?)?;
-        Ok(product.reshape(product_dims(x[0].dims(), x[1].dims()))?.into())
+        let (a, b, dims) = (x[0], x[1], product_dims(x[0].dims(), x[1].dims()));
+        if a.elem_count() == 0 || b.elem_count() == 0 {
+            return Ok(Tensor::zeros(dims, a.dtype(), a.device())?.into());
+        }
+        // Candle multiplies no integers. Each term of the sums is a column times a row.
+        if a.dtype().is_int() {
+            let term = |k: usize| a.narrow(-1, k, 1)?.broadcast_mul(&b.narrow(-2, k, 1)?);
+            return Ok((1..a.dim(-1)?).try_fold(term(0)?, |sum, k| sum + term(k))?.into());
+        }
+        // Candle is wrong for some strides, so it gets one contiguous stack of matrices on each side.
+        let stacked = |x: &Tensor| x.contiguous()?.data.reshape(((), x.dim(-2)?, x.dim(-1)?));
+        Ok(stacked(a)?.matmul(&stacked(b)?)?.reshape(dims)?.into())
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
@@ -33,69 +38,51 @@ impl Operation for Matmul {
             _ => pass.input(0)?.t()?.matmul(pass.grad()),
         })
     }
-
-    fn form(&self) -> Form {
-        Form::Primitive
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        let dims = product_dims(x[0].dims, x[1].dims);
-        let mut values = vec![0.; dims.iter().product()];
-        let count = dims[..dims.len() - 2].iter().product();
-        batched(count, |index| (matrix(x[0], index), matrix(x[1], index)), &mut values, false);
-        Ok(from_floats(values, &dims)?.into())
-    }
-}
-
-/// The matrix at `index`, counted through the leading dimensions.
-fn matrix(Strided { data, dims, strides }: Strided<'_>, mut index: usize) -> Matrix<'_> {
-    let (row, mut start) = (dims.len() - 2, 0);
-    for dim in (0..row).rev() {
-        start += index % dims[dim] * strides[dim];
-        index /= dims[dim];
-    }
-    Matrix::strided(&data[start..], dims[row], dims[row + 1], (strides[row], strides[row + 1]))
-}
-
-/// The leading sizes of two stacks of matrices that can be multiplied.
-fn stacks<'a>(name: &str, a: &'a Tensor, b: &'a Tensor) -> Result<[&'a [usize]; 2]> {
-    check::operands(name, a, b)?;
-    check::floating(name, a)?;
-    match (a.dims(), b.dims()) {
-        ([left @ .., _, columns], [right @ .., rows, _]) if columns == rows => Ok([left, right]),
-        (a, b) => Err(error!(
-            "{name} cannot multiply {a:?} by {b:?}; both must be matrices, with as many columns in the first as rows in the second"
-        )),
-    }
 }
 
 impl Tensor {
-    /// The product of two matrices, or of each pair in two stacks of one shape.
+    /// PyTorch's `@`: the product of two matrices, or of each pair in two stacks, which broadcast. A
+    /// vector counts as a row on the left and as a column on the right.
+    ///
+    /// ```
+    /// # use tealight_autograd::{Device, Tensor};
+    /// let a = Tensor::new(&[[1f32, 2.], [3., 4.]], &Device::Cpu)?;
+    /// assert_eq!(a.matmul(&a)?.to_vec2::<f32>()?, [[7., 10.], [15., 22.]]);
+    /// assert_eq!(a.matmul(&a.get(0)?)?.to_vec1::<f32>()?, [5., 11.]);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn matmul(&self, rhs: &Self) -> Result<Self> {
-        let ([left, right], a, b) = (stacks("matmul", self, rhs)?, self.dims(), rhs.dims());
+        let ([x, y], a, b) = (promoted("matmul", self, rhs)?, self.dims(), rhs.dims());
         ensure!(
-            left == right,
-            "matmul got stacks of different shapes, {a:?} and {b:?}; use broadcast_matmul"
+            !a.is_empty() && a.last() == b.get(b.len().saturating_sub(2)),
+            "matmul cannot multiply {a:?} by {b:?}; the first needs as many columns as the second has rows"
         );
+        let (x, y) = (x.to_summable()?, y.to_summable()?);
+        let (left, right) = match (a, b) {
+            (_, [_]) => return x.matmul(&y.unsqueeze(1)?)?.squeeze(-1),
+            ([_], _) => return x.unsqueeze(0)?.matmul(&y)?.squeeze(-2),
+            _ => (&a[..a.len() - 2], &b[..b.len() - 2]),
+        };
         check::countable(&product_dims(a, b))?;
-        Matmul.call(&[self, rhs])
-    }
-
-    /// [`matmul`](Self::matmul) where the leading dimensions broadcast, like PyTorch's `@`.
-    #[track_caller]
-    pub fn broadcast_matmul(&self, rhs: &Self) -> Result<Self> {
-        let ([left, right], a, b) =
-            (stacks("broadcast_matmul", self, rhs)?, self.dims(), rhs.dims());
+        if left == right {
+            return Matmul.call(&[&x, &y]);
+        }
         if right.is_empty() {
             // One tall product, whose gradient needs no sum over the stack.
-            return self.flatten_to(left.len())?.matmul(rhs)?.reshape(product_dims(a, b));
+            return Matmul.call(&[&x.flatten_to(-2)?, &y])?.reshape(product_dims(a, b));
         }
-        let stack = Shape::from(left).broadcast_shape_binary_op(&right.into(), "").map_err(|_| {
-            error!("broadcast_matmul cannot pair the matrices in {a:?} and {b:?}; each two leading sizes must be equal, or one of them 1")
+        let stack = common_shape("", left, right).map_err(|_| {
+            error!("matmul cannot pair the matrices in {a:?} and {b:?}; each two leading sizes must be equal, or one of them 1")
         })?;
         let (a, b) = (stack.clone().extend(&a[left.len()..]), stack.extend(&b[right.len()..]));
-        self.broadcast_as(a)?.matmul(&rhs.broadcast_as(b)?)
+        Matmul.call(&[&x.broadcast_as(a)?, &y.broadcast_as(b)?])
+    }
+
+    /// The same as [`matmul`](Self::matmul).
+    #[track_caller]
+    pub fn broadcast_matmul(&self, rhs: &Self) -> Result<Self> {
+        self.matmul(rhs)
     }
 
     /// A matrix times a vector.
@@ -106,7 +93,7 @@ impl Tensor {
             a.len() == 2 && a[1..] == *b,
             "mv cannot multiply {a:?} by {b:?}; it takes [m, n] and [n]"
         );
-        self.matmul(&rhs.unsqueeze(1)?)?.squeeze(1)
+        self.matmul(rhs)
     }
 
     /// The dot product of two vectors.
@@ -117,8 +104,18 @@ impl Tensor {
             a.len() == 1 && a == b,
             "dot cannot multiply {a:?} by {b:?}; it takes two vectors of one length"
         );
-        check::operands("dot", self, rhs)?;
-        let a = if self.dtype().is_int() { &self.to_dtype(crate::DType::I64)? } else { self };
-        super::in_f32(a, |a| (a * rhs.to_dtype(a.dtype()))?.sum_all())
+        let [a, b] = promoted("dot", self, rhs)?;
+        in_f32(&a.to_summable()?, |a| (a * b.to_dtype(a.dtype()))?.sum_all())
+    }
+
+    /// Each number of this vector times each of another, as a matrix.
+    #[track_caller]
+    pub fn outer(&self, rhs: &Self) -> Result<Self> {
+        let (a, b) = (self.dims(), rhs.dims());
+        ensure!(
+            a.len() == 1 && b.len() == 1,
+            "outer got the shapes {a:?} and {b:?}; it takes two vectors"
+        );
+        self.unsqueeze(1)?.broadcast_mul(rhs)
     }
 }

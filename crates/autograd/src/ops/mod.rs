@@ -1,41 +1,49 @@
 //! The operations, a file for each family.
 //!
 //! A few are primitives, whose backward rules are written with tensor operations and so differentiate
-//! again for free. The rest are composed of those, and need no rule at all.
+//! again for free. The rest are composed of those, and need no rule at all. A method checks its
+//! arguments and brings them to one shape and dtype, so an operation can count on both.
 
-mod activation;
-mod attention;
-mod binary;
-mod compare;
-mod convert;
-mod create;
-mod cut;
-mod dense;
-mod dropout;
-mod embedding;
+pub mod activation;
+pub mod arithmetic;
+pub mod attention;
+pub mod binary;
+pub mod compare;
+pub mod convert;
+pub mod create;
+pub mod dense;
+mod diagonal;
+pub mod dropout;
+mod einsum;
+pub mod embedding;
+pub mod extreme;
 pub mod image;
-mod index;
-mod join;
-mod layer_norm;
-mod linear_map;
-mod matmul;
+pub mod index;
+mod integers;
+pub mod join;
+pub mod layer_norm;
+mod logic;
+pub mod loss;
+pub mod matmul;
+pub mod norm;
+mod operand;
 mod operators;
-mod recurrent;
-mod reduce;
-mod shape;
-mod softmax;
-mod sort;
+pub mod pieces;
+mod product;
+mod quantile;
+pub mod recurrent;
+pub mod scatter;
+pub mod search;
+pub mod shape;
+pub mod softmax;
+pub mod sort;
+pub mod special;
 mod statistics;
 mod subscript;
-mod unary;
+pub mod sum;
+pub mod unary;
+pub mod view;
 
-pub use attention::Attention;
-pub use compare::TensorOrScalar;
-pub use convert::in_f32;
-pub(crate) use cut::{Cut, assemble};
-pub use dense::dense;
-pub use embedding::look_up;
-pub use layer_norm::normalise_rows;
-pub use recurrent::Recurrence;
-pub(crate) use shape::inverse;
-pub use subscript::Index;
+pub use operand::Operand;
+pub use scatter::Scatter;
+pub use subscript::{Index, Subscript};

@@ -1,54 +1,78 @@
 //! `+`, `-`, `*` and `/`. Each gives a `Result`, and takes one too, so that a formula needs few `?`.
 
-use crate::{Result, Tensor};
+use super::Operand;
+use super::arithmetic::Arithmetic;
+use super::operand::{Growth, Number, Side};
+use super::unary::Unary;
+use crate::{Operation, Result, Tensor};
 use std::borrow::Borrow;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-macro_rules! operator {
-    (impl<$($generic:ident)?> $left:ty, $right:ty: $trait:ident $method:ident, |$a:ident, $b:ident| $body:expr) => {
-        impl<$($generic: Borrow<Tensor>)?> $trait<$right> for $left {
+impl Arithmetic {
+    /// `x` with the number `c`, which stands on the left if it `leads`.
+    #[track_caller]
+    pub(super) fn with_number(self, x: &Tensor, c: Number, leads: bool) -> Result<Tensor> {
+        if x.dtype().is_int() && c.whole.is_some() && self != Self::Div {
+            let [x, c] = Side::Number(c).beside(self.name(), &x.to_signed()?)?;
+            return self.call(&if leads { [&c, &x] } else { [&x, &c] });
+        }
+        let (x, c) = (if x.dtype().is_int() { &x.to_float()? } else { x }, c.value);
+        match (self, leads) {
+            (Self::Add, _) => Unary::Affine(1., c),
+            (Self::Sub, false) => Unary::Affine(1., -c),
+            (Self::Sub, true) => Unary::Affine(-1., c),
+            // Adding -0 changes nothing, not even the sign of a zero.
+            (Self::Mul, _) => Unary::Affine(c, -0.),
+            (Self::Div, false) => Unary::Over(c),
+            (Self::Div, true) => return x.recip()?.affine(c, -0.),
+        }
+        .call(&[x])
+    }
+}
+
+macro_rules! operators {
+    ($tensor:ty: $($trait:ident $method:ident),*) => {
+        // One impl for all right sides, so that the result's type is known before a literal's is.
+        $(impl<R: Operand> $trait<R> for $tensor {
             type Output = Result<Tensor>;
 
             #[track_caller]
-            fn $method(self, $b: $right) -> Result<Tensor> {
-                let $a = self;
-                $body
+            fn $method(self, rhs: R) -> Result<Tensor> {
+                match rhs.side()? {
+                    Side::Tensor(rhs) => Arithmetic::$trait.of(self.borrow(), &rhs, Growth::OneSide),
+                    Side::Number(c) => Arithmetic::$trait.with_number(self.borrow(), c, false),
+                }
+            }
+        }
+
+        impl<B: Borrow<Tensor>> $trait<$tensor> for Result<B> {
+            type Output = Result<Tensor>;
+
+            #[track_caller]
+            fn $method(self, rhs: $tensor) -> Result<Tensor> {
+                Tensor::$method(self?.borrow(), rhs.borrow())
+            }
+        }
+
+        impl $trait<$tensor> for f64 {
+            type Output = Result<Tensor>;
+
+            #[track_caller]
+            fn $method(self, rhs: $tensor) -> Result<Tensor> {
+                Arithmetic::$trait.with_number(rhs.borrow(), self.into(), true)
+            }
+        })*
+
+        impl Neg for $tensor {
+            type Output = Result<Tensor>;
+
+            #[track_caller]
+            fn neg(self) -> Result<Tensor> {
+                Tensor::neg(self.borrow())
             }
         }
     };
-    ($trait:ident $method:ident, |$x:ident, $c:ident| $x_first:expr, $constant_first:expr) => {
-        operator!(Tensor: $trait $method, |$x, $c| $x_first, $constant_first);
-        operator!(&Tensor: $trait $method, |$x, $c| $x_first, $constant_first);
-    };
-    ($tensor:ty: $trait:ident $method:ident, |$x:ident, $c:ident| $x_first:expr, $constant_first:expr) => {
-        operator!(impl<B> $tensor, B: $trait $method, |a, b| Tensor::$method(a.borrow(), b.borrow()));
-        operator!(impl<B> $tensor, Result<B>: $trait $method, |a, b| Tensor::$method(a.borrow(), b?.borrow()));
-        operator!(impl<B> Result<B>, $tensor: $trait $method, |a, b| Tensor::$method(a?.borrow(), b.borrow()));
-        operator!(impl<> $tensor, f64: $trait $method, |$x, $c| $x_first);
-        operator!(impl<> f64, $tensor: $trait $method, |$c, $x| $constant_first);
-    };
 }
 
-operator!(Add add, |x, c| x.affine(1., c), x.affine(1., c));
-operator!(Sub sub, |x, c| x.affine(1., c.neg()), x.affine(-1., c));
-// Adding -0 changes nothing, not even the sign of a zero.
-operator!(Mul mul, |x, c| x.affine(c, -0.), x.affine(c, -0.));
-operator!(Div div, |x, c| x.over(c), x.to_float()?.recip()?.affine(c, -0.));
-
-impl Neg for Tensor {
-    type Output = Result<Tensor>;
-
-    #[track_caller]
-    fn neg(self) -> Result<Tensor> {
-        Tensor::neg(&self)
-    }
-}
-
-impl Neg for &Tensor {
-    type Output = Result<Tensor>;
-
-    #[track_caller]
-    fn neg(self) -> Result<Tensor> {
-        Tensor::neg(self)
-    }
-}
+operators!(Tensor: Add add, Sub sub, Mul mul, Div div);
+operators!(&Tensor: Add add, Sub sub, Mul mul, Div div);

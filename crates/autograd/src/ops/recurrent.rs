@@ -1,23 +1,20 @@
 //! A recurrent layer over a whole sequence, in one direction, as one operation.
 
-use super::dense;
-use crate::internal::{from_floats, from_packed, is_recording};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::recurrent::{Cell, Layer, State, Trace};
-use tealight_kernels::tensor::Strided;
+use super::dense::dense;
+use crate::{Operation, Outputs, Result, Tensor};
+use tealight_kernels::recurrent::Cell;
 
 /// Its inputs are `x`, `weight_ih`, `weight_hh`, the state's parts, and both biases or neither.
+#[derive(Clone)]
 pub struct Recurrence {
-    cell: Cell,
-    reverse: bool,
+    pub(crate) cell: Cell,
+    pub(crate) reverse: bool,
     /// Each sample's steps, or nothing if all have all.
-    lengths: Vec<usize>,
-    /// None if nothing is tracked, so that prediction keeps no gates.
-    trace: Option<Trace>,
+    pub(crate) lengths: Vec<usize>,
 }
 
 /// Where the state starts among the inputs.
-const STATE: usize = 3;
+pub const STATE: usize = 3;
 
 impl Recurrence {
     /// The outputs for `x` of `[time, batch, inputs]`, and then the last state. The caller has checked
@@ -33,13 +30,11 @@ impl Recurrence {
     ) -> Result<Vec<Tensor>> {
         let (weights, biases) = parameters.split_at(2);
         let inputs = [&[x], weights, &Vec::from_iter(state), biases].concat();
-        let trace =
-            (is_recording() && inputs.iter().any(|x| x.requires_grad())).then(Trace::default);
-        Self { cell, reverse, lengths: lengths.to_vec(), trace }.call_all(&inputs)
+        Self { cell, reverse, lengths: lengths.to_vec() }.call_all(&inputs)
     }
 
     /// Where the biases start among the inputs.
-    fn biases(&self) -> usize {
+    pub(crate) fn biases(&self) -> usize {
         STATE + if self.cell == Cell::Lstm { 2 } else { 1 }
     }
 
@@ -62,17 +57,6 @@ impl Recurrence {
                 vec![(output * memory.tanh())?, memory]
             }
         })
-    }
-
-    fn layer<'a>(&'a self, weight_ih: &'a [f32], weight_hh: &'a [f32], hidden: usize) -> Layer<'a> {
-        Layer {
-            cell: self.cell,
-            hidden,
-            weight_ih,
-            weight_hh,
-            reverse: self.reverse,
-            lengths: &self.lengths,
-        }
     }
 }
 
@@ -111,48 +95,5 @@ impl Operation for Recurrence {
             outputs.reverse();
         }
         Ok([Tensor::stack(&outputs, 0)?].into_iter().chain(state).collect())
-    }
-
-    fn form(&self) -> Form {
-        Form::Fused
-    }
-
-    fn kernel(&mut self, inputs: &[Strided]) -> Result<Outputs> {
-        let (x, dims, mut trace) = (inputs[0], inputs[STATE].dims, self.trace.take());
-        let numbers = |index: usize| inputs.get(index).map(|x| x.contiguous()).unwrap_or_default();
-        let c = if self.cell == Cell::Lstm { numbers(STATE + 1).into() } else { Vec::new() };
-        let mut state = State { h: numbers(STATE).into(), c };
-        let biases = [&*numbers(self.biases()), &numbers(self.biases() + 1)];
-        let y = self.layer(&numbers(1), &numbers(2), dims[1]).forward(
-            x,
-            biases,
-            &mut state,
-            trace.as_mut(),
-        );
-        self.trace = trace;
-        let last = [state.h, state.c]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .map(|part| from_floats(part, dims));
-        [from_packed(y, &[x.dims[0], dims[0], dims[1]])].into_iter().chain(last).collect()
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let Some(trace) = &self.trace else { return self.backward(pass) };
-        let slices = pass.lock();
-        let (x, dy, weight_ih, weight_hh) =
-            (slices.input(0)?, slices.grad(0)?, slices.input(1)?, slices.input(2)?);
-        let c =
-            if self.cell == Cell::Lstm { slices.grad(2)?.contiguous().into() } else { Vec::new() };
-        let mut state = State { h: slices.grad(1)?.contiguous().into(), c };
-        let found = (self.layer(&weight_ih.contiguous(), &weight_hh.contiguous(), dy.dims[2]))
-            .backward(x, trace, dy, &mut state, pass.wants(0));
-        let (mut dx, first) =
-            (found.x, [state.h, state.c].into_iter().filter(|part| !part.is_empty()));
-        let mut others = Vec::from_iter(found.weights.into_iter().chain(first).chain(found.biases));
-        pass.each(|input| match dx.take() {
-            Some(dx) => from_packed(dx, x.dims),
-            None => from_floats(std::mem::take(&mut others[input - 1]), pass.dims(input)),
-        })
     }
 }

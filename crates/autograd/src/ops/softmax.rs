@@ -1,13 +1,12 @@
 //! Softmax and its logarithm.
 
-use crate::candle::shape::Dim;
-use crate::internal::{check, from_floats};
-use crate::{D, Form, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::{softmax, tensor::Strided};
+use crate::internal::check;
+use crate::{Dim, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
 
 /// Along the last dimension.
-struct Softmax {
-    log: bool,
+#[derive(Clone, Copy)]
+pub struct Softmax {
+    pub log: bool,
 }
 
 impl Operation for Softmax {
@@ -20,45 +19,21 @@ impl Operation for Softmax {
             return Ok(x[0].clone().into());
         }
         // Less their maximum, the numbers have the same softmax, and no exponential overflows.
-        let shifted = (x[0] - x[0].max_keepdim(D::Minus1))?;
-        let (powers, sum) =
-            shifted.exp().map(|powers| (powers.clone(), powers.sum_keepdim(D::Minus1)))?;
+        let shifted = (x[0] - x[0].max_keepdim(-1))?;
+        let (powers, sum) = shifted.exp().map(|powers| (powers.clone(), powers.sum_keepdim(-1)))?;
         Ok(if self.log { shifted - sum?.log() } else { powers / sum }?.into())
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
         let (grad, y) = (pass.grad(), &pass.output(0)?);
         pass.each(|_| match self.log {
-            true => grad - y.exp()? * grad.sum_keepdim(D::Minus1),
-            false => y * (grad - (grad * y)?.sum_keepdim(D::Minus1)),
+            true => grad - y.exp()? * grad.sum_keepdim(-1),
+            false => y * (grad - (grad * y)?.sum_keepdim(-1)),
         })
     }
 
     fn keeps(&self) -> Keeps {
         Keeps::Outputs
-    }
-
-    fn form(&self) -> Form {
-        Form::Primitive
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        let (dims, x) = (x[0].dims, x[0].contiguous());
-        let (width, mut y) = (dims[dims.len() - 1], vec![0.; x.len()]);
-        if self.log {
-            softmax::log_softmax(&x, width, &mut y)
-        } else {
-            softmax::softmax(&x, width, &mut y)
-        }
-        Ok(from_floats(y, dims)?.into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let (slices, dims) = (pass.lock(), pass.dims(0));
-        let (y, grad) = (slices.output(0)?.contiguous(), slices.grad(0)?.contiguous());
-        pass.each(|_| {
-            from_floats(softmax::backward(&y, &grad, dims[dims.len() - 1], self.log), dims)
-        })
     }
 }
 
@@ -66,13 +41,19 @@ impl Softmax {
     #[track_caller]
     fn along(self, x: &Tensor, dim: impl Dim) -> Result<Tensor> {
         check::floating(self.name(), x)?;
-        let dim = dim.to_index(x.shape(), self.name())?;
-        self.call(&[&x.transpose(dim, D::Minus1)?])?.transpose(dim, D::Minus1)
+        x.along(self.name(), dim, |x, dim| self.call(&[&x.transpose(dim, -1)?])?.transpose(dim, -1))
     }
 }
 
 impl Tensor {
     /// eˣ / Σ eˣ along `dim`.
+    ///
+    /// ```
+    /// # use tealight_autograd::{Device, Tensor};
+    /// let scores = Tensor::new(&[3f32, 3.], &Device::Cpu)?;
+    /// assert_eq!(scores.softmax(-1)?.to_vec1::<f32>()?, [0.5, 0.5]);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn softmax<D: Dim>(&self, dim: D) -> Result<Self> {
         Softmax { log: false }.along(self, dim)

@@ -1,13 +1,13 @@
-//! Means, spreads and norms, all composed of sums.
+//! Means and spreads, all composed of sums.
 
-use super::in_f32;
-use crate::candle::shape::{Dim, Dims};
+use super::convert::in_f32;
+use super::norm::root;
+use super::sum::{Over, Sum, kept_dims};
 use crate::internal::check;
-use crate::{Result, Tensor};
-use tealight_kernels::tensor::Reduce;
+use crate::{Dims, Operation, Result, Tensor};
 
 impl Tensor {
-    /// The mean over `dims`.
+    /// The mean over `dims`. That of integers or of a mask is `f32`.
     #[track_caller]
     pub fn mean<D: Dims>(&self, dims: D) -> Result<Self> {
         self.mean_over(dims.to_indexes(self.shape(), "mean")?, false)
@@ -20,32 +20,43 @@ impl Tensor {
     }
 
     /// The mean of all the numbers.
+    ///
+    /// ```
+    /// # use tealight_autograd::{Device, Tensor};
+    /// assert_eq!(Tensor::new(&[1f32, 2., 6.], &Device::Cpu)?.mean_all()?.to_scalar::<f32>()?, 3.);
+    /// # Ok::<(), tealight_autograd::Error>(())
+    /// ```
     #[track_caller]
     pub fn mean_all(&self) -> Result<Self> {
-        self.mean_over((0..self.rank()).collect(), false)
+        self.mean_over(self.every_dim(), false)
     }
 
     #[track_caller]
     fn mean_over(&self, dims: Vec<usize>, keep: bool) -> Result<Self> {
-        check::floating("mean", self)?;
-        let count: usize = dims.iter().map(|&dim| self.dims()[dim]).product();
-        in_f32(self, |x| x.reduce(Reduce::Sum, dims, keep)? / count as f64)
+        let count = self.count_over(&dims);
+        in_f32(&self.to_summable()?, |x| Sum(Over::new(dims, keep)).call(&[x])? / count)
     }
 
-    /// The unbiased variance along `dim`.
+    /// The unbiased variance over `dims`.
     #[track_caller]
-    pub fn var<D: Dim>(&self, dim: D) -> Result<Self> {
-        let dim = dim.to_index(self.shape(), "var")?;
-        self.var_keepdim(dim)?.squeeze(dim)
-    }
-
-    /// [`var`](Self::var), leaving a size of 1.
-    #[track_caller]
-    pub fn var_keepdim<D: Dim>(&self, dim: D) -> Result<Self> {
+    pub fn var<D: Dims>(&self, dims: D) -> Result<Self> {
         check::floating("var", self)?;
-        let dim = dim.to_index(self.shape(), "var")?;
-        let freedom = self.dims()[dim].saturating_sub(1) as f64;
-        in_f32(self, |x| x.centred(&[dim])?.sqr()?.sum_keepdim(dim)? / freedom)
+        let dims = dims.to_indexes(self.shape(), "var")?;
+        let freedom = self.count_over(&dims).saturating_sub(1);
+        in_f32(self, |x| x.centred(&dims)?.sqr()?.sum(&dims)? / freedom)
+    }
+
+    /// [`var`](Self::var), leaving sizes of 1.
+    #[track_caller]
+    pub fn var_keepdim<D: Dims>(&self, dims: D) -> Result<Self> {
+        let dims = dims.to_indexes(self.shape(), "var")?;
+        self.var(&dims)?.reshape(kept_dims(self.dims(), &dims))
+    }
+
+    /// The unbiased variance of all the numbers.
+    #[track_caller]
+    pub fn var_all(&self) -> Result<Self> {
+        self.var(self.every_dim())
     }
 
     /// The numbers less their mean over `dims`.
@@ -60,42 +71,38 @@ impl Tensor {
 
     /// The square root of [`var`](Self::var).
     #[track_caller]
-    pub fn std<D: Dim>(&self, dim: D) -> Result<Self> {
-        let dim = dim.to_index(self.shape(), "std")?;
-        self.std_keepdim(dim)?.squeeze(dim)
-    }
-
-    /// [`std`](Self::std), leaving a size of 1.
-    #[track_caller]
-    pub fn std_keepdim<D: Dim>(&self, dim: D) -> Result<Self> {
+    pub fn std<D: Dims>(&self, dims: D) -> Result<Self> {
         check::floating("std", self)?;
-        in_f32(self, |x| root(&x.var_keepdim(dim)?))
+        let dims = dims.to_indexes(self.shape(), "std")?;
+        in_f32(self, |x| root(&x.var(dims)?))
     }
 
-    /// The square root of the sum of all the squares.
+    /// [`std`](Self::std), leaving sizes of 1.
     #[track_caller]
-    pub fn norm(&self) -> Result<Self> {
-        check::floating("norm", self)?;
-        in_f32(self, |x| root(&x.sqr()?.sum_all()?))
+    pub fn std_keepdim<D: Dims>(&self, dims: D) -> Result<Self> {
+        let dims = dims.to_indexes(self.shape(), "std")?;
+        self.std(&dims)?.reshape(kept_dims(self.dims(), &dims))
+    }
+
+    /// The square root of [`var_all`](Self::var_all).
+    #[track_caller]
+    pub fn std_all(&self) -> Result<Self> {
+        self.std(self.every_dim())
     }
 
     /// ln Σ eˣ over `dims`, with no overflow.
     #[track_caller]
     pub fn log_sum_exp<D: Dims>(&self, dims: D) -> Result<Self> {
-        check::floating("log_sum_exp", self)?;
         let dims = dims.to_indexes(self.shape(), "log_sum_exp")?;
-        in_f32(self, |x| {
+        in_f32(&self.to_float()?, |x| {
+            if x.elem_count() == 0 {
+                return x.sum(dims)?.log();
+            }
             // Any shift gives the same result, so this one stays off the tape.
-            let max = x.detach().reduce(Reduce::Max, dims.clone(), true)?;
-            let shift = max.masked_fill(&max.abs()?.eq(f64::INFINITY)?, 0.)?;
+            let max = x.detach().max_keepdim(&dims)?;
+            let shift = max.masked_fill(&max.isinf()?, 0.)?;
             let logs = (x - &shift)?.exp()?.sum(dims)?.log()?;
             &logs + shift.reshape(logs.shape())
         })
     }
-}
-
-/// The root of a sum of squares. At zero its slope is taken as 0, where the chain rule gives NaN.
-fn root(squares: &Tensor) -> Result<Tensor> {
-    let is_zero = squares.eq(0.)?;
-    squares.masked_fill(&is_zero, 1.)?.sqrt()?.masked_fill(&is_zero, 0.)
 }

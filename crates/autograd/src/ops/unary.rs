@@ -1,9 +1,33 @@
 //! Functions of one number.
 
-use crate::internal::{check, ensure, from_packed, numbers};
-use crate::{DType, Form, Keeps, Operation, Outputs, Part, Parts, Pass, Result, Tensor, candle};
+use crate::{Keeps, Operation, Outputs, Part, Parts, Pass, Result, Tensor, candle};
 use std::f64::consts::FRAC_2_SQRT_PI;
-use tealight_kernels::tensor::{Strided, Unary, map};
+
+/// The input is of floating-point numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unary {
+    /// x times the first, plus the second.
+    Affine(f64, f64),
+    /// x divided by this, which is more exact than times its reciprocal.
+    Over(f64),
+    Power(f64),
+    /// x raised to the first, and then lowered to the second.
+    Clamp(f64, f64),
+    Recip,
+    Sqr,
+    Sqrt,
+    Exp,
+    Log,
+    Log1p,
+    Sin,
+    Cos,
+    Erf,
+    Abs,
+    Sign,
+    Floor,
+    Ceil,
+    Round,
+}
 
 impl Operation for Unary {
     fn name(&self) -> &'static str {
@@ -11,6 +35,7 @@ impl Operation for Unary {
             Self::Affine(..) => "affine",
             Self::Over(_) => "div",
             Self::Power(_) => "powf",
+            Self::Clamp(..) => "clamp",
             Self::Recip => "recip",
             Self::Sqr => "sqr",
             Self::Sqrt => "sqrt",
@@ -29,14 +54,12 @@ impl Operation for Unary {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        if x[0].dtype().is_int() {
-            return on_integers(*self, x[0]).map(Outputs::from);
-        }
-        let (filled, x) = (|value| x[0].filled(value).map(|it| it.data), &x[0].data);
+        let (filled, x) = (|value: f64| x[0].filled(value).map(|it| it.data), &x[0].data);
         Ok(match *self {
             Self::Affine(factor, term) => x.affine(factor, term)?,
             Self::Over(divisor) => (x / filled(divisor)?)?,
             Self::Power(exponent) => x.powf(exponent)?,
+            Self::Clamp(min, max) => Tensor::from(x.clone()).maximum(min)?.minimum(max)?.data,
             Self::Recip => x.recip()?,
             Self::Sqr => x.sqr()?,
             Self::Sqrt => x.sqrt()?,
@@ -68,6 +91,9 @@ impl Operation for Unary {
             Self::Affine(factor, _) => (grad * factor)?,
             Self::Over(divisor) => (grad / divisor)?,
             Self::Power(exponent) => (grad * (x()?.powf(exponent - 1.)? * exponent))?,
+            Self::Clamp(min, max) => {
+                x()?.ge(min)?.logical_and(&x()?.le(max)?)?.where_cond(grad, &grad.filled(0)?)?
+            }
             Self::Recip => (grad.neg()? * y()?.sqr())?,
             Self::Sqr => (grad * (x()? * 2.))?,
             Self::Sqrt => (grad / (y()? * 2.))?,
@@ -94,14 +120,6 @@ impl Operation for Unary {
             _ => Keeps::Inputs,
         }
     }
-
-    fn form(&self) -> Form {
-        Form::Primitive
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        Ok(from_packed(map(x[0], &|x, y| self.apply(x, y)), x[0].dims)?.into())
-    }
 }
 
 /// Adding 1 rounds a small `x`. The ratio of `x` to what is left of it makes up for that.
@@ -111,39 +129,16 @@ fn log1p(x: &candle::Tensor) -> Result<candle::Tensor> {
     sum.eq(1.)?.where_cond(x, &x.lt(1.)?.where_cond(&corrected, &sum.log()?)?)
 }
 
-/// A result that is a whole number keeps the dtype. Any other needs floating-point numbers, which
-/// arithmetic with a constant takes by itself, as in PyTorch.
-fn on_integers(function: Unary, x: &Tensor) -> Result<Tensor> {
-    let whole = |value: f64| value.fract() == 0. && value.abs() < i64::MAX as f64;
-    let exact: &dyn Fn(i128) -> i128 = match function {
-        Unary::Affine(factor, term) if whole(factor) && whole(term) => {
-            &move |x| x * factor as i128 + term as i128
-        }
-        Unary::Affine(..) | Unary::Over(_) => return function.call(&[&x.to_dtype(DType::F32)?]),
-        Unary::Sqr => &|x| x * x,
-        Unary::Abs => &i128::abs,
-        Unary::Sign => &i128::signum,
-        Unary::Floor | Unary::Ceil | Unary::Round => &|x| x,
-        _ => return check::floating(function.name(), x).map(|()| x.clone()),
-    };
-    let wanted = Vec::from_iter(numbers::<i64>(x)?.into_iter().map(|x| exact(x.into())));
-    let y = Tensor::from_iter(wanted.iter().map(|&y| y as i64), x.device())?.to_dtype(x.dtype())?;
-    for (&wanted, got) in wanted.iter().zip(numbers::<i64>(&y)?) {
-        let (name, dtype) = (function.name(), x.dtype());
-        ensure!(
-            wanted == got.into(),
-            "{name} gives {wanted}, which {dtype:?} cannot hold; convert the tensor with to_dtype"
-        );
-    }
-    y.reshape(x.shape())
-}
-
 macro_rules! methods {
-    ($($(#[$doc:meta])* $name:ident => $function:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident => $function:ident $(, of integers |$x:ident| $exact:expr)?;)*) => {$(
         $(#[$doc])*
         #[track_caller]
         pub fn $name(&self) -> Result<Self> {
-            Unary::$function.call(&[self])
+            $(if self.dtype().is_int() {
+                let $x = self;
+                return $exact;
+            })?
+            Unary::$function.call(&[&self.to_float()?])
         }
     )*};
 }
@@ -153,7 +148,7 @@ impl Tensor {
         /// 1 / x
         recip => Recip;
         /// x²
-        sqr => Sqr;
+        sqr => Sqr, of integers |x| x * x;
         /// √x
         sqrt => Sqrt;
         /// eˣ
@@ -169,15 +164,15 @@ impl Tensor {
         /// The error function.
         erf => Erf;
         /// |x|, with a slope of 0 at 0.
-        abs => Abs;
+        abs => Abs, of integers |x| x * x.sign();
         /// -1, 0 or 1.
-        sign => Sign;
+        sign => Sign, of integers |x| x.clamp(-1, 1)?.to_dtype(x.dtype());
         /// ⌊x⌋
-        floor => Floor;
+        floor => Floor, of integers |x| x.copy();
         /// ⌈x⌉
-        ceil => Ceil;
+        ceil => Ceil, of integers |x| x.copy();
         /// The nearest integer, and the even one of two.
-        round => Round;
+        round => Round, of integers |x| x.copy();
     }
 
     /// -x
@@ -189,18 +184,16 @@ impl Tensor {
     /// `x * mul + add`
     #[track_caller]
     pub fn affine(&self, mul: f64, add: f64) -> Result<Self> {
-        Unary::Affine(mul, add).call(&[self])
+        if self.dtype().is_int() && mul.fract() == 0. && add.fract() == 0. {
+            return ((self.to_summable()? * mul)? + add)?.to_dtype(self.to_signed()?.dtype());
+        }
+        Unary::Affine(mul, add).call(&[&self.to_float()?])
     }
 
-    #[track_caller]
-    pub(super) fn over(&self, divisor: f64) -> Result<Self> {
-        Unary::Over(divisor).call(&[self])
-    }
-
-    /// x to the power `e`.
+    /// x to the power `e`, as floating-point numbers.
     #[track_caller]
     pub fn powf(&self, e: f64) -> Result<Self> {
-        Unary::Power(e).call(&[self])
+        Unary::Power(e).call(&[&self.to_float()?])
     }
 
     /// Rounds to this many digits after the point.

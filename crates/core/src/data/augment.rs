@@ -7,7 +7,7 @@ use rand::Rng;
 /// Mirrors each image of `[batch, channels, height, width]` from left to right, with probability ½.
 pub fn random_flip(images: &Tensor) -> Result<Tensor> {
     check_images("random_flip", images, 2)?;
-    let mirrored = images.flip(&[3])?;
+    let mirrored = images.flip(3)?;
     each(
         images,
         |index| if with_rng(|rng| rng.random()) { mirrored.get(index) } else { images.get(index) },

@@ -84,6 +84,11 @@ pub fn unit_interval(what: &str, tensor: &Tensor, fault: &str) -> Result<()> {
 
 /// Replaces `into` with `labels`: one class for each row of scores shaped `scores`.
 pub fn labels(scores: &[usize], labels: &Tensor, into: &mut Vec<u32>) -> Result<()> {
+    indices("class label", labels, label_shapes(scores, labels)?, into)
+}
+
+/// The number of classes, if there is one label for each row of scores shaped `scores`.
+pub fn label_shapes(scores: &[usize], labels: &Tensor) -> Result<usize> {
     let (&[rows, classes], &[count]) = (scores, labels.dims()) else {
         bail!(
             "expected scores of shape [rows, classes] and labels of shape [rows], but got {scores:?} and {:?}",
@@ -91,7 +96,7 @@ pub fn labels(scores: &[usize], labels: &Tensor, into: &mut Vec<u32>) -> Result<
         )
     };
     ensure!(rows == count, "there are {rows} rows but {count} labels; give one label for each row");
-    indices("class label", labels, classes, into)
+    Ok(classes)
 }
 
 /// `lengths` are those of `batch` sequences that are padded to `steps`.

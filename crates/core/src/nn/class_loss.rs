@@ -1,20 +1,15 @@
 //! Cross-entropy and the negative log-likelihood, with their options.
 
 use super::{Criterion, Loss, Reduction};
-use crate::internal::{KernelLoss, check, ensure, fits_kernels, numbers};
-use crate::{Result, Tensor};
+use crate::internal::{check, ensure, mean_cross_entropy, numbers};
+use crate::{DType, Result, Tensor};
 
 /// PyTorch's default `ignore_index`.
 const IGNORED: i64 = -100;
 
 impl Criterion {
-    /// `scores` is `[rows, classes, ..]`. The usual case goes to its kernel, unless it must be `plain`.
-    pub(super) fn on_classes(
-        &self,
-        scores: &Tensor,
-        target: &Tensor,
-        plain: bool,
-    ) -> Result<Tensor> {
+    /// `scores` is `[rows, classes, ..]`.
+    pub(super) fn on_classes(&self, scores: &Tensor, target: &Tensor) -> Result<Tensor> {
         self.label_smoothing.map_or(Ok(()), |share| check::fraction("label_smoothing", share))?;
         let (dims, given) = (scores.dims(), target.dims());
         let places = Vec::from_iter(dims.iter().take(1).chain(dims.iter().skip(2)).copied());
@@ -39,12 +34,13 @@ impl Criterion {
         }
         let is_usual =
             self.reduction == Reduction::Mean && self.weight.is_none() && self.smoothing() == 0.;
-        if let Some(kernel) = KernelLoss::new(self.loss)
-            .filter(|_| is_usual && !plain && fits_kernels(&rows) && rows.elem_count() > 0)
-        {
-            return kernel.apply(&rows, &labels);
+        if is_usual && self.loss == Loss::CrossEntropy {
+            return mean_cross_entropy(&rows, &labels);
         }
 
+        if kept.is_none() {
+            check::labels(rows.dims(), &labels, &mut Vec::new())?;
+        }
         let (weight, labels) = (self.class_weights(&rows)?, labels.to_device(rows.device())?);
         let log_p = if self.loss == Loss::Nll { rows } else { rows.log_softmax(1)? };
         let weights = weight.index_select(&labels, 0)?;
@@ -65,18 +61,23 @@ impl Criterion {
         }
     }
 
-    /// Checks the labels. If some are to be ignored, it makes those 0 and returns where the others are.
+    /// If some labels are to be ignored, it makes those 0 and returns where the others are.
     fn kept_rows(&self, scores: &[usize], labels: &mut Tensor) -> Result<Option<Tensor>> {
         let (ignored, mut kept) = (self.ignore_index.unwrap_or(IGNORED), None);
-        let all = if labels.dtype().is_int() { numbers::<i64>(labels)? } else { Vec::new() };
+        check::label_shapes(scores, labels)?;
+        // Labels with no sign cannot be -100, and need not be read.
+        let is_signed = !matches!(labels.dtype(), DType::U8 | DType::U32);
+        let may_hold = labels.dtype().is_int() && (is_signed || ignored >= 0);
+        let all = if may_hold { numbers::<i64>(labels)? } else { Vec::new() };
         if all.contains(&ignored) {
             let places =
                 (0u32..).zip(&all).filter(|&(_, &label)| label != ignored).map(|(place, _)| place);
             kept = Some(Tensor::from_iter(places, labels.device())?);
             let harmless = all.iter().map(|&label| if label == ignored { 0 } else { label });
             *labels = Tensor::from_iter(harmless, labels.device())?.reshape(labels.shape())?;
+            check::labels(scores, labels, &mut Vec::new())?;
         }
-        check::labels(scores, labels, &mut Vec::new()).map(|()| kept)
+        Ok(kept)
     }
 
     fn on_probabilities(

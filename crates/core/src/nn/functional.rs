@@ -22,8 +22,7 @@ pub use super::similarity::{
     cosine_similarity, cosine_similarity_with, normalize, normalize_with, triplet_margin_loss,
 };
 use super::{Activation, Loss};
-use crate::candle::shape::Dim;
-use crate::{Forward, Result, Tensor, internal::dense};
+use crate::{Dim, Forward, Result, Tensor, internal::dense};
 
 /// `x Wᵀ + b`, for a weight of shape `[outputs, inputs]`.
 #[track_caller]

@@ -1,6 +1,8 @@
-use super::{functional as F, pointwise_loss};
-use crate::internal::{KernelLoss, check, ensure, error, fits_kernels, in_f32};
-use crate::{DType, Module, Result, Tensor};
+#[cfg(doc)]
+use super::functional as F;
+use super::pointwise_loss;
+use crate::internal::{Pointwise, check, ensure, error, in_f32};
+use crate::{Module, Result, Tensor, autograd::Operation};
 
 /// A loss function as a value.
 ///
@@ -66,15 +68,7 @@ impl Loss {
     /// The mean loss of `input` against `target`.
     #[track_caller]
     pub fn forward(self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
-        // Any other labels may be probabilities, have more dimensions, or be meant to be ignored.
-        let is_simple =
-            self != Self::CrossEntropy || (input.rank() == 2 && target.dtype() == DType::U32);
-        match KernelLoss::new(self) {
-            Some(kernel) if is_simple && fits_kernels(input) && !target.requires_grad() => {
-                kernel.apply(input, target)
-            }
-            _ => self.with().forward(input, target),
-        }
+        self.with().forward(input, target)
     }
 
     /// This loss with PyTorch's default options, ready to have some of them changed.
@@ -154,12 +148,6 @@ impl Criterion {
     /// The loss of `input` against `target`.
     #[track_caller]
     pub fn forward(&self, input: &Tensor, target: &Tensor) -> Result<Tensor> {
-        self.compute(input, target, false)
-    }
-
-    /// If `plain`, it is composed of tensor operations, and takes no loss's kernel.
-    #[track_caller]
-    pub(super) fn compute(&self, input: &Tensor, target: &Tensor, plain: bool) -> Result<Tensor> {
         check::floating("a loss", input)?;
         let on_classes = matches!(self.loss, Loss::CrossEntropy | Loss::Nll);
         let is_binary = matches!(self.loss, Loss::Bce | Loss::BceWithLogits);
@@ -180,39 +168,49 @@ impl Criterion {
             check::alike(("the input", input), other)?;
         }
         in_f32(input, |input| match on_classes {
-            true => self.on_classes(input, target, plain),
-            false => {
-                let losses = self.on_targets(input, &target.to_dtype(input.dtype())?)?;
-                self.reduction.of(&weighted(losses, "the weight", self.weight.as_ref())?)
-            }
+            true => self.on_classes(input, target),
+            false => self.on_targets(input, &target.to_dtype(input.dtype())?),
         })
     }
 
-    /// Each element's loss.
-    fn on_targets(&self, z: &Tensor, y: &Tensor) -> Result<Tensor> {
-        check::same_shape(z.dims(), y.dims())?;
-        let error = (z - y)?;
-        match self.loss {
-            Loss::BceWithLogits => {
-                let positive = (y * F::softplus(&z.neg()?)?)?;
-                let positive = weighted(positive, "pos_weight", self.pos_weight.as_ref())?;
-                positive + (y.affine(-1., 1.)? * F::softplus(z)?)?
-            }
+    /// The operation that gives this loss, if one does.
+    fn pointwise(&self) -> Result<Option<Pointwise>> {
+        Ok(Some(match self.loss {
+            Loss::Mse => Pointwise::Mse,
+            Loss::L1 => Pointwise::L1,
+            Loss::BceWithLogits if self.pos_weight.is_none() => Pointwise::BceWithLogits,
+            Loss::SmoothL1 if self.beta.is_none() => Pointwise::Huber(1.),
             Loss::Huber => {
-                let (delta, size) = (self.delta.unwrap_or(1.), error.abs()?);
+                let delta = self.delta.unwrap_or(1.);
                 ensure!(
                     delta.is_finite() && delta > 0.,
                     "delta is {delta}; it must be finite and positive"
                 );
-                size.lt(delta)?
-                    .where_cond(&(error.sqr()? * 0.5)?, &size.affine(delta, -0.5 * delta * delta)?)
+                Pointwise::Huber(delta)
             }
-            Loss::Bce => pointwise_loss::binary_cross_entropy(z, y),
-            Loss::SmoothL1 => pointwise_loss::smooth_l1(&error, self.beta.unwrap_or(1.)),
-            Loss::KlDiv => pointwise_loss::kl_div(z, y, self.log_target),
-            Loss::L1 => error.abs(),
-            _ => error.sqr(),
-        }
+            _ => return Ok(None),
+        }))
+    }
+
+    #[track_caller]
+    fn on_targets(&self, z: &Tensor, y: &Tensor) -> Result<Tensor> {
+        check::same_shape(z.dims(), y.dims())?;
+        let losses = match (self.pointwise()?, self.loss) {
+            (Some(loss), _) if self.reduction == Reduction::Mean && self.weight.is_none() => {
+                return loss.call(&[z, y]);
+            }
+            (Some(loss), _) => loss.each(z, y),
+            (None, Loss::BceWithLogits) => {
+                let against = |target: Tensor| Pointwise::BceWithLogits.each(z, &target);
+                let positive = (y * against(y.ones_like()?))?;
+                let positive = weighted(positive, "pos_weight", self.pos_weight.as_ref())?;
+                positive + (1. - y)? * against(y.zeros_like()?)
+            }
+            (None, Loss::Bce) => pointwise_loss::binary_cross_entropy(z, y),
+            (None, Loss::KlDiv) => pointwise_loss::kl_div(z, y, self.log_target),
+            (None, _) => pointwise_loss::smooth_l1(&(z - y)?, self.beta.unwrap_or(1.)),
+        };
+        self.reduction.of(&weighted(losses?, "the weight", self.weight.as_ref())?)
     }
 }
 

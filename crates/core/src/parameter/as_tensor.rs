@@ -4,7 +4,6 @@ use crate::{Buffer, DType, Device, Parameter, Result, Tensor};
 use std::borrow::Borrow;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
-use tealight_autograd::TensorOrScalar;
 
 macro_rules! operators {
     ($holder:ty: $($trait:ident $method:ident),*) => {$(
@@ -62,12 +61,6 @@ macro_rules! as_tensor {
         impl AsRef<Tensor> for $holder {
             fn as_ref(&self) -> &Tensor {
                 self
-            }
-        }
-
-        impl TensorOrScalar for &$holder {
-            fn beside(self, operation: &str, x: &Tensor) -> Result<[Tensor; 2]> {
-                (&**self).beside(operation, x)
             }
         }
 

@@ -26,34 +26,24 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 #[derive(Clone)]
 pub struct Parameter {
     shared: Arc<Shared>,
-    /// That of the first home. A step compares it often, and would follow two pointers to get there.
+    /// That of the first variable. A step compares it often, and would follow two pointers to get there.
     id: TensorId,
     /// Where a traversal found this handle, for messages.
     name: Option<Arc<str>>,
 }
 
 struct Shared {
-    first: Home,
-    /// How many links from `first` the current home is.
+    /// `Deref` lends out a variable's tensors for as long as the parameter lives. So a move to another
+    /// dtype or device adds a variable, and leaves the last one in place, emptied.
+    first: Variable,
+    later: OnceLock<Box<boxcar::Vec<Box<Variable>>>>,
+    /// 0 for the first, and the later ones from 1.
     current: AtomicUsize,
     frozen: AtomicBool,
     /// That of the layer that holds it, which may have no mode of its own. Only `fit` asks.
     mode: Mode,
     /// Whether candle-nn's layers hold the variable too, and so would not follow a move.
     borrowed: bool,
-}
-
-/// The parameter's storage in one dtype on one device. `Deref` lends it out for as long as the
-/// parameter lives, so a move adds a home, or returns to an earlier one, and never drops any.
-struct Home {
-    variable: Variable,
-    next: OnceLock<Box<Home>>,
-}
-
-impl Home {
-    fn new(variable: Variable) -> Self {
-        Self { variable, next: OnceLock::new() }
-    }
 }
 
 impl Parameter {
@@ -68,13 +58,13 @@ impl Parameter {
     }
 
     fn around(variable: Variable, borrowed: bool) -> Self {
-        let (first, current, frozen) =
-            (Home::new(variable), AtomicUsize::new(0), AtomicBool::new(false));
-        Self::handle(Arc::new(Shared { first, current, frozen, mode: Mode::default(), borrowed }))
+        let (current, frozen) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let (later, mode) = (OnceLock::new(), Mode::default());
+        Self::handle(Arc::new(Shared { first: variable, later, current, frozen, mode, borrowed }))
     }
 
     fn handle(shared: Arc<Shared>) -> Self {
-        Self { id: shared.first.variable.tracked().id(), shared, name: None }
+        Self { id: shared.first.tracked().id(), shared, name: None }
     }
 
     /// Shares the numbers of a variable that candle-nn's layers hold.
@@ -152,32 +142,23 @@ impl Parameter {
     #[doc(hidden)]
     #[inline]
     pub fn variable(&self) -> &Variable {
-        &self.home().variable
+        self.variable_at(self.shared.current.load(SeqCst))
     }
 
     #[inline]
-    fn home(&self) -> &Home {
-        let homes = std::iter::successors(Some(&self.shared.first), |home| {
-            home.next.get().map(Box::as_ref)
-        });
-        match self.shared.current.load(SeqCst) {
+    fn variable_at(&self, place: usize) -> &Variable {
+        match place {
             0 => &self.shared.first,
-            links => homes.take(links + 1).last().unwrap_or(&self.shared.first),
+            _ => &self.shared.later.wait()[place - 1],
         }
     }
 
     /// Takes the dtype and device of `values`, along with its numbers.
     pub(crate) fn move_to(&self, values: &Tensor) -> Result<()> {
-        let (mut home, mut links) = (&self.shared.first, 0);
-        while check::alike(("", home.variable.untracked()), ("", values)).is_err() {
-            if home.next.get().is_none() {
-                _ = home.next.set(Box::new(Home::new(Variable::new(values)?)));
-            }
-            (home, links) = (home.next.wait(), links + 1);
-        }
-        home.variable.set(values)?;
-        home.variable.suggest_name(self.name.as_deref().unwrap_or_default());
-        self.shared.current.store(links, SeqCst);
+        let variable = Variable::new(values)?;
+        variable.suggest_name(self.name.as_deref().unwrap_or_default());
+        let place = 1 + self.shared.later.get_or_init(Box::default).push(Box::new(variable));
+        self.variable_at(self.shared.current.swap(place, SeqCst)).retire();
         Ok(())
     }
 }

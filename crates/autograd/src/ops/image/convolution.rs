@@ -4,15 +4,14 @@
 //! is a product of the other two, and those three products are a convolution and its two gradients.
 //! So one operation gives any of them, and differentiates into itself to any order.
 
+use super::dims_of;
 use super::windows::Patches;
-use super::{dims_of, from_pixels, pixels};
-use crate::internal::{check, from_floats};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::image::{Cells, Convolution};
-use tealight_kernels::tensor::Strided;
+use crate::internal::check;
+use crate::{Operation, Outputs, Parts, Pass, Result, Tensor};
+use tealight_kernels::image::Convolution;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub enum Role {
     Input,
     Weights,
     Output,
@@ -20,7 +19,7 @@ pub(super) enum Role {
 
 /// It takes the two other roles in the order of [`Self::takes`], and then perhaps a bias.
 #[derive(Clone, Copy)]
-pub(super) struct Convolve {
+pub struct Convolve {
     pub name: &'static str,
     pub shape: Convolution,
     pub gives: Role,
@@ -35,7 +34,7 @@ impl Convolve {
         }
     }
 
-    fn weight_dims(&self) -> [usize; 4] {
+    pub fn weight_dims(&self) -> [usize; 4] {
         let Convolution { input, output, sweeps, groups } = self.shape;
         [output.channels, input.channels / groups, sweeps[0].size, sweeps[1].size]
     }
@@ -56,7 +55,7 @@ impl Convolve {
         }
     }
 
-    fn gradient(&self, pass: &Pass, index: usize) -> Result<Tensor> {
+    pub fn gradient(&self, pass: &Pass, index: usize) -> Result<Tensor> {
         if index == 2 {
             return pass.grad().sum((0, 2, 3));
         }
@@ -85,19 +84,17 @@ impl Operation for Convolve {
                 across.padding,
                 across.padding,
             )?;
-            self.patches().of(self.name, &x)?.reshape((batch, groups, terms, windows))
+            self.patches().of(&x)?.reshape((batch, groups, terms, windows))
         };
         let product = match self.gives {
-            Role::Output => {
-                filters(x[1])?.broadcast_matmul(&patches(x[0])?)?.reshape(&dims_of(output))?
-            }
+            Role::Output => filters(x[1])?.matmul(&patches(x[0])?)?.reshape(dims_of(output))?,
             Role::Weights => {
-                results(x[1])?.matmul(&patches(x[0])?.t()?)?.sum(0)?.reshape(&self.weight_dims())?
+                results(x[1])?.matmul(&patches(x[0])?.t()?)?.sum(0)?.reshape(self.weight_dims())?
             }
             Role::Input => {
-                let patches = filters(x[1])?.t()?.broadcast_matmul(&results(x[0])?)?;
+                let patches = filters(x[1])?.t()?.matmul(&results(x[0])?)?;
                 let patches = patches.reshape((batch, input.channels, rows * cols * windows))?;
-                let padded = self.patches().added_up(self.name, &patches)?;
+                let padded = self.patches().added_up(&patches)?;
                 padded.narrow(2, down.padding, input.height)?.narrow(
                     3,
                     across.padding,
@@ -113,43 +110,5 @@ impl Operation for Convolve {
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
         pass.each(|index| self.gradient(pass, index))
-    }
-
-    fn form(&self) -> Form {
-        Form::Primitive
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        let (shape, first, bias) =
-            (self.shape, pixels(x[0]), x.get(2).map(|bias| bias.contiguous()).unwrap_or_default());
-        Ok(match self.gives {
-            Role::Output => {
-                from_pixels(shape.forward(&first, &x[1].contiguous(), &bias), shape.output)
-            }
-            Role::Input => {
-                from_pixels(shape.to_input(&first, &x[1].contiguous(), &bias), shape.input)
-            }
-            Role::Weights => {
-                from_floats(shape.to_weights(&first, &pixels(x[1])), &self.weight_dims())
-            }
-        }?
-        .into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        pass.each(|index| {
-            if index < 2 {
-                return self.gradient(pass, index);
-            }
-            let (slices, channels) = (pass.lock(), pass.dims(index)[0]);
-            let grad = pixels(slices.grad(0)?);
-            let cells = Cells {
-                samples: 1,
-                channels,
-                positions: grad.len() / channels,
-                channels_last: true,
-            };
-            from_floats(cells.sums(&grad), &[channels])
-        })
     }
 }

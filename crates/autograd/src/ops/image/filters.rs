@@ -3,7 +3,6 @@
 use super::convolution::{Convolve, Role};
 use super::windows::{counts, sides, span};
 use super::{as_images, both, check_images, dims_of};
-use crate::candle::conv::CudnnFwdAlgo;
 use crate::internal::{check, ensure};
 use crate::{Operation, Result, Tensor};
 use tealight_kernels::image::{Convolution, Size, Sweep};
@@ -53,7 +52,7 @@ impl<const AXES: usize> Filtering<AXES> {
             None => (Role::Output, given, result),
             Some(_) => (Role::Input, result, given),
         };
-        check::size(&[
+        check::countable(&[
             input.channels,
             input.height.saturating_add(2 * paddings[0]),
             input.width.saturating_add(2 * paddings[1]),
@@ -134,106 +133,4 @@ fn transposed_sides(
         );
     }
     Ok(sides)
-}
-
-/// Candle's settings, which are the same for each axis.
-fn even<const AXES: usize>(
-    padding: usize,
-    stride: usize,
-    dilation: usize,
-    groups: usize,
-) -> Filtering<AXES> {
-    let [stride, padding, dilation] = [stride, padding, dilation].map(|setting| [setting; AXES]);
-    Filtering { stride, padding, dilation, groups, output_padding: None }
-}
-
-impl Tensor {
-    /// Convolves `[batch, channels, length]` with a kernel of `[outputs, channels / groups, size]`.
-    #[track_caller]
-    pub fn conv1d(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        stride: usize,
-        dilation: usize,
-        groups: usize,
-    ) -> Result<Self> {
-        even::<1>(padding, stride, dilation, groups).apply("conv1d", self, kernel, None)
-    }
-
-    /// Convolves `[batch, channels, height, width]` with a kernel of `[outputs, channels / groups, h, w]`.
-    #[track_caller]
-    pub fn conv2d(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        stride: usize,
-        dilation: usize,
-        groups: usize,
-    ) -> Result<Self> {
-        even::<2>(padding, stride, dilation, groups).apply("conv2d", self, kernel, None)
-    }
-
-    /// [`conv1d`](Self::conv1d). Tealight does not call cuDNN, so the algorithm changes nothing.
-    #[track_caller]
-    pub fn conv1d_with_algo(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        stride: usize,
-        dilation: usize,
-        groups: usize,
-        _: Option<CudnnFwdAlgo>,
-    ) -> Result<Self> {
-        self.conv1d(kernel, padding, stride, dilation, groups)
-    }
-
-    /// [`conv2d`](Self::conv2d). Tealight does not call cuDNN, so the algorithm changes nothing.
-    #[track_caller]
-    pub fn conv2d_with_algo(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        stride: usize,
-        dilation: usize,
-        groups: usize,
-        _: Option<CudnnFwdAlgo>,
-    ) -> Result<Self> {
-        self.conv2d(kernel, padding, stride, dilation, groups)
-    }
-
-    /// The transpose of [`conv1d`](Self::conv1d), with a kernel of `[channels, outputs / groups, size]`.
-    #[track_caller]
-    pub fn conv_transpose1d(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        output_padding: usize,
-        stride: usize,
-        dilation: usize,
-        groups: usize,
-    ) -> Result<Self> {
-        let settings = Filtering {
-            output_padding: Some([output_padding]),
-            ..even(padding, stride, dilation, groups)
-        };
-        settings.apply("conv_transpose1d", self, kernel, None)
-    }
-
-    /// The transpose of [`conv2d`](Self::conv2d), with a kernel of `[channels, outputs, h, w]`.
-    #[track_caller]
-    pub fn conv_transpose2d(
-        &self,
-        kernel: &Self,
-        padding: usize,
-        output_padding: usize,
-        stride: usize,
-        dilation: usize,
-    ) -> Result<Self> {
-        let settings = Filtering {
-            output_padding: Some([output_padding; 2]),
-            ..even(padding, stride, dilation, 1)
-        };
-        settings.apply("conv_transpose2d", self, kernel, None)
-    }
 }

@@ -1,13 +1,10 @@
 //! Operations on images, `[batch, channels, height, width]`, and on signals, which are one row high.
-//!
-//! The kernels want the channels of a pixel side by side in memory, and leave their results so. Only
-//! the strides show it, and elementwise operations keep them, so a network converts its input once.
 
-mod convolution;
+pub(crate) mod convolution;
 mod filters;
-mod norm;
-mod pooling;
-mod resample;
+pub(crate) mod norm;
+pub(crate) mod pooling;
+pub(crate) mod resample;
 mod upsample;
 mod windows;
 
@@ -16,29 +13,12 @@ pub use norm::{batch_norm, check_channels, group_norm, running_norm};
 pub use pooling::{Pooling, adaptive_avg_pool};
 pub use upsample::{Interpolation, Resize};
 
-use crate::internal::{ensure, from_packed};
+use crate::internal::ensure;
 use crate::{Result, Tensor};
-use std::borrow::Cow;
 use tealight_kernels::image::Size;
-use tealight_kernels::tensor::{Packed, Strided};
 
-const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
-
-fn size_of(dims: &[usize]) -> Size {
-    Size { count: dims[0], channels: dims[1], height: dims[2], width: dims[3] }
-}
-
-fn dims_of(Size { count, channels, height, width }: Size) -> [usize; 4] {
+pub(crate) fn dims_of(Size { count, channels, height, width }: Size) -> [usize; 4] {
     [count, channels, height, width]
-}
-
-/// The numbers as the kernels take them. They are copied only if they have to be.
-fn pixels(images: Strided<'_>) -> Cow<'_, [f32]> {
-    images.in_order(&CHANNELS_LAST)
-}
-
-fn from_pixels(values: Vec<f32>, size: Size) -> Result<Tensor> {
-    from_packed(Packed { values, order: CHANNELS_LAST.into() }, &dims_of(size))
 }
 
 /// `x` is a batch of images, or of signals if it is to have one of `axes`.

@@ -1,9 +1,7 @@
 //! Batch and group norm of `[batch, channels, ..]`, as one operation.
 
-use crate::internal::{check, ensure, from_floats, from_packed, snapshot};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::image::{Cells, Moments, Norm};
-use tealight_kernels::tensor::{Packed, Strided};
+use crate::internal::{check, ensure, snapshot};
+use crate::{Operation, Outputs, Result, Tensor};
 
 /// Normalises each channel by the batch. Its means and biased variances come second and third.
 #[track_caller]
@@ -21,7 +19,8 @@ pub fn batch_norm(
         "{name} cannot train on a batch of {values}, which has no variance (shape {:?}); use more rows, or call eval()",
         x.dims()
     );
-    let outputs = Normalise::new(name, Over::Batch, eps).call_all(&[x, weight, bias])?;
+    let outputs =
+        ChannelNorm { name, over: Statistics::Batch, eps }.call_all(&[x, weight, bias])?;
     Ok([outputs[0].clone(), outputs[1].detach(), outputs[2].detach()])
 }
 
@@ -35,7 +34,7 @@ pub fn running_norm(
 ) -> Result<Tensor> {
     check_channels(name, x, &[weight, bias, mean, variance], eps)?;
     // A later batch may move the averages before this one's backward pass.
-    Normalise::new(name, Over::Given, eps).call(&[
+    ChannelNorm { name, over: Statistics::Given, eps }.call(&[
         x,
         weight,
         bias,
@@ -60,7 +59,7 @@ pub fn group_norm(
         "{name} has {groups} groups for an input of shape {:?}; the groups must divide its channels",
         x.dims()
     );
-    Normalise::new(name, Over::Groups(groups), eps).call(&[x, weight, bias])
+    ChannelNorm { name, over: Statistics::Groups(groups), eps }.call(&[x, weight, bias])
 }
 
 /// Each of `per_channel` has a number for each channel of `x`.
@@ -80,7 +79,7 @@ pub fn check_channels(name: &str, x: &Tensor, per_channel: &[&Tensor], eps: f64)
 
 /// Where the statistics come from.
 #[derive(Clone, Copy, PartialEq)]
-enum Over {
+pub enum Statistics {
     /// They are the second and third outputs.
     Batch,
     Groups(usize),
@@ -89,37 +88,14 @@ enum Over {
 }
 
 /// It takes the input, the weight and the bias.
-struct Normalise {
-    name: &'static str,
-    over: Over,
-    eps: f64,
-    moments: Moments,
+#[derive(Clone, Copy)]
+pub struct ChannelNorm {
+    pub name: &'static str,
+    pub over: Statistics,
+    pub eps: f64,
 }
 
-impl Normalise {
-    fn new(name: &'static str, over: Over, eps: f64) -> Self {
-        Self { name, over, eps, moments: Moments::default() }
-    }
-
-    /// How the kernels see `x`, and the order in memory that they take and give.
-    fn plan(&self, x: Strided) -> (Norm, Vec<usize>) {
-        let (samples, channels, positions) = (x.dims[0], x.dims[1], x.dims[2..].iter().product());
-        let groups = if let Over::Groups(groups) = self.over { Some(groups) } else { None };
-        let channels_last = positions == 1 || !x.is_contiguous();
-        let cells = match channels_last && groups.is_none() {
-            true => Cells { samples: 1, channels, positions: samples * positions, channels_last },
-            false => Cells { samples, channels, positions, channels_last },
-        };
-        let order = [0]
-            .into_iter()
-            .chain(2..x.dims.len())
-            .chain([1])
-            .filter(|_| channels_last && positions > 1);
-        (Norm { cells, groups, eps: self.eps }, order.collect())
-    }
-}
-
-impl Operation for Normalise {
+impl Operation for ChannelNorm {
     fn name(&self) -> &'static str {
         self.name
     }
@@ -136,59 +112,21 @@ impl Operation for Normalise {
             centred.sqr()?.mean_keepdim(dims).map(|variance| (centred, variance))
         };
         let (centred, variance) = match self.over {
-            Over::Batch => measure(&x, &[0, 2])?,
-            Over::Groups(groups) => {
+            Statistics::Batch => measure(&x, &[0, 2])?,
+            Statistics::Groups(groups) => {
                 measure(&x.reshape((samples, groups, channels / groups * positions))?, &[2])?
             }
-            Over::Given => ((&x - column(3)?)?, column(4)?),
+            Statistics::Given => ((&x - column(3)?)?, column(4)?),
         };
         let normal = (centred / (&variance + self.eps)?.sqrt())?.reshape(x.shape())?;
         let y = (normal * column(1)? + column(2)?)?.reshape(dims)?;
         match self.over {
-            Over::Batch => Ok([y, x.detach().mean((0, 2))?, variance.detach().flatten_all()?]
-                .into_iter()
-                .collect()),
+            Statistics::Batch => {
+                Ok([y, x.detach().mean((0, 2))?, variance.detach().flatten_all()?]
+                    .into_iter()
+                    .collect())
+            }
             _ => Ok(y.into()),
         }
-    }
-
-    fn form(&self) -> Form {
-        Form::Fused
-    }
-
-    fn kernel(&mut self, inputs: &[Strided]) -> Result<Outputs> {
-        let (norm, order) = self.plan(inputs[0]);
-        let (x, wide) = (inputs[0].in_order(&order), |at: usize| {
-            inputs[at].contiguous().iter().map(|&it| it.into()).collect()
-        });
-        self.moments = match self.over {
-            Over::Given => Moments { mean: wide(3), variance: wide(4) },
-            _ => norm.moments(&x),
-        };
-        let values =
-            norm.forward(&x, &self.moments, &inputs[1].contiguous(), &inputs[2].contiguous());
-        let y = from_packed(Packed { values, order }, inputs[0].dims);
-        let narrow = |numbers: &[f64]| {
-            from_floats(numbers.iter().map(|&it| it as f32).collect(), &[numbers.len()])
-        };
-        match self.over {
-            Over::Batch => [y, narrow(&self.moments.mean), narrow(&self.moments.variance)]
-                .into_iter()
-                .collect(),
-            _ => Ok(y?.into()),
-        }
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let slices = pass.lock();
-        let (x, weight) = (slices.input(0)?, slices.input(1)?.contiguous());
-        let (norm, order) = self.plan(x);
-        let (numbers, grad) = (x.in_order(&order), slices.grad(0)?.in_order(&order));
-        let all = norm.backward(&numbers, &self.moments, self.over != Over::Given, &weight, &grad);
-        let mut all = [(all.input, order), (all.weight, Vec::new()), (all.bias, Vec::new())];
-        pass.each(|input| {
-            let (values, order) = std::mem::take(&mut all[input]);
-            from_packed(Packed { values, order }, pass.dims(input))
-        })
     }
 }

@@ -2,16 +2,15 @@
 
 use super::resample::Resample;
 use super::windows::{Patches, counts, sides};
-use super::{as_images, both, check_images, from_pixels, pixels, size_of};
+use super::{as_images, both, check_images};
 use crate::candle::ToUsize2;
 use crate::internal::{check, ensure};
-use crate::{Form, Operation, Outputs, Parts, Pass, Result, Tensor};
+use crate::{Operation, Outputs, Result, Tensor};
 use std::ops::Range;
-use tealight_kernels::image::{Blend, Share, Size, Sweep, Winners, max_pool};
-use tealight_kernels::tensor::Strided;
+use tealight_kernels::image::{Blend, Share, Sweep};
 
 /// The rows of each row of windows, and the columns of each column. The padding is left out.
-type Windows = [Vec<Range<usize>>; 2];
+pub type Windows = [Vec<Range<usize>>; 2];
 
 /// The settings of a pooling along one axis or two.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +28,7 @@ impl<const AXES: usize> Pooling<AXES> {
     #[track_caller]
     pub fn max(self, name: &'static str, x: &Tensor) -> Result<Tensor> {
         let windows = self.windows(name, x)?;
-        as_images(x, |x| MaxPool { name, windows, winners: None }.call(&[x]))
+        as_images(x, |x| MaxPool { name, windows }.call(&[x]))
     }
 
     /// The mean of each window, in which the padding counts as zeros.
@@ -102,10 +101,9 @@ fn means(
     as_images(x, |x| Resample { name, blends }.call(&[x]))
 }
 
-struct MaxPool {
-    name: &'static str,
-    windows: Windows,
-    winners: Option<Winners>,
+pub struct MaxPool {
+    pub name: &'static str,
+    pub windows: Windows,
 }
 
 impl Operation for MaxPool {
@@ -120,28 +118,8 @@ impl Operation for MaxPool {
             taps.map(|tap| windows.iter().map(|it| (it.start + tap).min(it.end - 1)).collect())
                 .collect()
         });
-        let patches = Patches { places, image: sides(x[0].dims()) }.of(self.name, x[0])?;
+        let patches = Patches { places, image: sides(x[0].dims()) }.of(x[0])?;
         Ok(patches.gather(&patches.argmax_keepdim(2)?, 2)?.squeeze(2)?.into())
-    }
-
-    fn form(&self) -> Form {
-        Form::Fused
-    }
-
-    fn kernel(&mut self, x: &[Strided]) -> Result<Outputs> {
-        let (size, [down, across]) = (size_of(x[0].dims), &self.windows);
-        let (values, winners) = max_pool(&pixels(x[0]), size, [down, across]);
-        self.winners = Some(winners);
-        Ok(from_pixels(values, Size { height: down.len(), width: across.len(), ..size })?.into())
-    }
-
-    fn kernel_backward(&self, pass: &Pass) -> Result<Parts> {
-        let (Some(winners), slices) = (&self.winners, pass.lock()) else {
-            unreachable!("the kernel has run")
-        };
-        pass.each(|_| {
-            from_pixels(winners.backward(&pixels(slices.grad(0)?)), size_of(pass.dims(0)))
-        })
     }
 }
 

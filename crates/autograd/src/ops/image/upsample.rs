@@ -7,6 +7,9 @@ use crate::internal::{check, ensure};
 use crate::{Operation, Result, Tensor};
 use tealight_kernels::image::{Blend, Share};
 
+/// The most memory that a row or a column of the result costs in tables, counted in `f32`.
+const SHARE: usize = 2 * size_of::<Share>() / size_of::<f32>();
+
 /// How a resized image gets its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,11 +48,13 @@ impl<const AXES: usize> Resize<AXES> {
             !size.contains(&0),
             "{name} cannot resize {dims:?} to {size:?}; the sizes must be at least 1"
         );
-        check::size(&size)?;
+        check::size(&[size.iter().fold(0usize, |sum, &it| sum.saturating_add(it)), SHARE])?;
         check::countable(&[&dims[..2], &size].concat())?;
         let blends = [0, 1].map(|axis| {
             let (from, to) = (old[axis], both(size, 1)[axis]);
             let ratio = match self {
+                // PyTorch sets the factor aside where the nearest pixel is simply doubled.
+                Self::By(_) if mode == Interpolation::Nearest && to == 2 * from => 0.5,
                 Self::By(factors) if from != to => factors[axis.min(AXES - 1)].recip(),
                 _ => from as f64 / to as f64,
             };
@@ -57,7 +62,7 @@ impl<const AXES: usize> Resize<AXES> {
         });
         if x.dtype().is_int() && mode == Interpolation::Nearest {
             let pick = |x: Tensor, (dim, blend): (usize, &Blend)| {
-                x.take(name, dim, blend.shares.iter().map(|share| share.from))
+                x.take(dim, blend.shares.iter().map(|share| share.from))
             };
             return as_images(x, |x| (2..).zip(&blends).try_fold(x.clone(), pick));
         }
@@ -101,18 +106,6 @@ impl Tensor {
     #[track_caller]
     pub fn upsample_nearest2d(&self, target_h: usize, target_w: usize) -> Result<Self> {
         Resize::To([target_h, target_w]).apply("upsample_nearest2d", self, Interpolation::Nearest)
-    }
-
-    /// The same as [`upsample_nearest1d`](Self::upsample_nearest1d).
-    #[track_caller]
-    pub fn interpolate1d(&self, target_size: usize) -> Result<Self> {
-        self.upsample_nearest1d(target_size)
-    }
-
-    /// The same as [`upsample_nearest2d`](Self::upsample_nearest2d).
-    #[track_caller]
-    pub fn interpolate2d(&self, target_h: usize, target_w: usize) -> Result<Self> {
-        self.upsample_nearest2d(target_h, target_w)
     }
 
     /// Resizes `[batch, channels, height, width]` by blending the four nearest numbers.

@@ -55,19 +55,17 @@ impl Patches {
     }
 
     /// The windows of `x`, as `[batch, channels, taps, windows down, windows across]`.
-    pub fn of(&self, name: &'static str, x: &Tensor) -> Result<Tensor> {
+    pub fn of(&self, x: &Tensor) -> Result<Tensor> {
         let [down, across] = &self.places;
         let dims =
             [x.dims()[0], x.dims()[1], down.len() * across.len(), down[0].len(), across[0].len()];
         check::countable(&dims)?;
-        x.flatten_from(2)?.take(name, 2, self.positions())?.reshape(&dims)
+        x.flatten_from(2)?.take(2, self.positions())?.reshape(dims)
     }
 
     /// The transpose: the image in which `[batch, channels, taps × windows]` are added up.
-    pub fn added_up(&self, name: &'static str, patches: &Tensor) -> Result<Tensor> {
+    pub fn added_up(&self, patches: &Tensor) -> Result<Tensor> {
         let ([height, width], dims) = (self.image, patches.dims());
-        patches
-            .put(name, 2, height * width, self.positions())?
-            .reshape((dims[0], dims[1], height, width))
+        patches.put(2, height * width, self.positions())?.reshape((dims[0], dims[1], height, width))
     }
 }

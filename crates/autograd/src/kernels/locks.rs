@@ -1,40 +1,22 @@
 //! From tensors to the slices that kernels take, and back.
 
-use super::{Variable, bail, error};
+use super::fits_kernels;
 use crate::candle::{self, CpuStorage, InplaceOp1, Layout, Storage, StorageRef, WithDType};
-use crate::{DType, Device, Result, Tensor};
+use crate::internal::{Variable, bail, error};
+use crate::variable::moved_away;
+use crate::{DType, Device, Pass, Result, Tensor};
 use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::{Deref, Range};
 use tealight_kernels::keep_pages;
 use tealight_kernels::tensor::{Packed, Strided, add_into};
 
-/// Whether the kernels cover this tensor. Everything else runs the plain forms.
-#[inline]
-pub fn fits_kernels(tensor: &Tensor) -> bool {
-    tensor.dtype() == DType::F32 && tensor.device().is_cpu()
-}
-
-/// `tensor` as contiguous `f32` on the CPU, off the tape. It is copied only if it has to be.
-pub fn contiguous_f32(tensor: &Tensor) -> Result<Tensor> {
-    tensor.detach().to_device(&Device::Cpu)?.to_dtype(DType::F32)?.contiguous()
-}
-
-/// All the numbers, row after row, converted to `T`.
-pub fn numbers<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
-    match tensor.elem_count() {
-        0 => Ok(Vec::new()),
-        // See `Tensor::to_dtype`.
-        _ if tensor.dtype() == DType::F8E4M3 => numbers(&tensor.to_dtype(DType::F32)?),
-        _ => tensor.data.to_device(&Device::Cpu)?.to_dtype(T::DTYPE)?.flatten_all()?.to_vec1(),
-    }
-}
-
 /// A kernel's result, row after row.
 #[inline]
 pub fn from_floats(values: Vec<f32>, dims: &[usize]) -> Result<Tensor> {
     keep_pages(values.len());
-    Tensor::from_vec(values, dims, &Device::Cpu)
+    Ok(candle::Tensor::from_vec(values, dims, &Device::Cpu)?.into())
 }
 
 /// A kernel's result, in whichever order it lies in memory.
@@ -45,11 +27,11 @@ pub fn from_packed<T: WithDType>(
 ) -> Result<Tensor> {
     keep_pages(values.len());
     if order.is_empty() {
-        return Tensor::from_vec(values, dims, &Device::Cpu);
+        return Ok(candle::Tensor::from_vec(values, dims, &Device::Cpu)?.into());
     }
     let in_memory = Vec::from_iter(order.iter().map(|&dim| dims[dim]));
     let data = candle::Tensor::from_vec(values, in_memory, &Device::Cpu)?;
-    Ok(data.permute(crate::ops::inverse(&order))?.into())
+    Ok(data.permute(crate::ops::shape::inverse(&order))?.into())
 }
 
 /// Several tensors on the CPU, locked against writing.
@@ -65,16 +47,60 @@ impl<'a> Locked<'a> {
         Self(locks.into_iter().map(|(data, lock)| (data, lock.read_recursive())).collect())
     }
 
-    /// One of the tensors, which holds numbers of type `T`.
-    pub fn of<T: WithDType>(&self, data: &candle::Tensor) -> Result<Strided<'_, T>> {
-        match self.0.iter().find(|(locked, _)| locked.id() == data.id()) {
-            Some((data, storage)) => strided(data, storage),
-            None => bail!("a kernel asked for a tensor that is not locked"),
-        }
+    /// The tensor at `index`, which is `f32`.
+    #[inline]
+    pub fn at(&self, index: usize) -> Result<Strided<'_>> {
+        strided(self.0[index].0, &self.0[index].1)
+    }
+
+    /// The mask or the indices at `index`.
+    pub fn integers<T: WithDType>(&self, index: usize) -> Result<Strided<'_, T>> {
+        strided(self.0[index].0, &self.0[index].1)
+    }
+
+    /// The numbers at `index` row after row, or none if there are not so many tensors.
+    pub fn optional(&self, index: usize) -> Result<Cow<'_, [f32]>> {
+        if index < self.0.len() { Ok(self.at(index)?.contiguous()) } else { Ok(Cow::default()) }
     }
 
     pub fn all(&self) -> Result<SmallVec<[Strided<'_>; 3]>> {
-        self.0.iter().map(|(data, storage)| strided(data, storage)).collect()
+        (0..self.0.len()).map(|index| self.at(index)).collect()
+    }
+
+    fn of(&self, data: &candle::Tensor) -> Result<Strided<'_>> {
+        match self.0.iter().position(|(locked, _)| locked.id() == data.id()) {
+            Some(index) => self.at(index),
+            None => bail!("a kernel asked for a tensor that is not locked"),
+        }
+    }
+}
+
+/// A [`Pass`] for a kernel.
+pub(crate) struct Slices<'a> {
+    pass: &'a Pass<'a>,
+    locked: Locked<'a>,
+}
+
+impl Pass<'_> {
+    /// The kept values and the gradients as slices. Run no tensor operation while they are held.
+    pub(super) fn lock(&self) -> Slices<'_> {
+        let kept = self.rule.inputs.iter().chain(&self.rule.outputs).flatten();
+        let all = kept.map(|kept| &kept.data).chain(self.grads().iter().map(|grad| &grad.data));
+        Slices { pass: self, locked: Locked::new(all) }
+    }
+}
+
+impl Slices<'_> {
+    pub fn input(&self, index: usize) -> Result<Strided<'_>> {
+        self.locked.of(&self.pass.unwritten(&self.pass.rule.inputs, index)?.data)
+    }
+
+    pub fn output(&self, index: usize) -> Result<Strided<'_>> {
+        self.locked.of(&self.pass.unwritten(&self.pass.rule.outputs, index)?.data)
+    }
+
+    pub fn grad(&self, index: usize) -> Result<Strided<'_>> {
+        self.locked.of(&self.pass.grads()[index].data)
     }
 }
 
@@ -83,13 +109,15 @@ fn strided<'a, T: WithDType>(
     storage: &'a Storage,
 ) -> Result<Strided<'a, T>> {
     let Storage::Cpu(storage) = storage else { return Err(not_floats(data)) };
-    let numbers = storage.as_slice()?.get(data.layout().start_offset()..).unwrap_or_default();
+    let numbers = storage.as_slice().ok().and_then(|all| all.get(data.layout().start_offset()..));
+    let numbers = numbers.filter(|all| !all.is_empty() || data.elem_count() == 0);
+    let numbers = numbers.ok_or_else(|| moved_away(data.dims()))?;
     Ok(Strided { data: numbers, dims: data.dims(), strides: data.stride() })
 }
 
 /// Lends out the whole storage of `data`, which is `f32` on the CPU, under its write lock.
 #[inline]
-pub(super) fn write(data: &candle::Tensor, change: impl FnOnce(&mut [f32])) -> Result<()> {
+pub(crate) fn write(data: &candle::Tensor, change: impl FnOnce(&mut [f32])) -> Result<()> {
     struct Write<F>(Cell<Option<F>>);
 
     impl<F: FnOnce(&mut [f32])> InplaceOp1 for Write<F> {
@@ -101,7 +129,9 @@ pub(super) fn write(data: &candle::Tensor, change: impl FnOnce(&mut [f32])) -> R
         fn cpu_fwd(&self, storage: &mut CpuStorage, _: &Layout) -> Result<()> {
             match (storage, self.0.take()) {
                 (CpuStorage::F32(all), Some(change)) => change(all),
-                _ => bail!("expected f32 numbers to write to"),
+                _ => bail!(
+                    "expected f32 numbers to write to; has the module moved to another dtype meanwhile?"
+                ),
             }
             Ok(())
         }
@@ -110,16 +140,19 @@ pub(super) fn write(data: &candle::Tensor, change: impl FnOnce(&mut [f32])) -> R
     data.inplace_op1(&Write(Cell::new(Some(change))))
 }
 
-/// `sum += terms`, for a `sum` that a kernel made and that nothing else holds.
-pub(crate) fn add_in_place(sum: &Tensor, terms: &Tensor) -> Result<()> {
+/// `sum += terms`, for a `sum` that a kernel made and that nothing else holds. False if none did.
+pub(crate) fn add_in_place(sum: &Tensor, terms: &Tensor) -> Result<bool> {
+    if !fits_kernels(sum) || sum.elem_count() == 0 {
+        return Ok(false);
+    }
     let locked = Locked::new([&terms.data]);
-    let terms = locked.of(&terms.data)?;
-    write(&sum.data, |sums| add_into(sums, sum.stride(), terms))
+    let terms = locked.at(0)?;
+    write(&sum.data, |sums| add_into(sums, sum.stride(), terms)).map(|()| true)
 }
 
 /// The numbers of one contiguous `f32` tensor on the CPU, locked against writing.
 pub struct Floats<'a> {
-    pub(super) storage: StorageRef<'a>,
+    pub(crate) storage: StorageRef<'a>,
     range: Range<usize>,
 }
 
@@ -153,6 +186,9 @@ impl<'a> Floats<'a> {
 #[cold]
 fn not_floats(data: &candle::Tensor) -> crate::Error {
     let (dtype, device) = (data.dtype(), data.device());
+    if dtype == DType::F32 && device.is_cpu() && data.is_contiguous() {
+        return moved_away(data.dims());
+    }
     error!("expected contiguous f32 numbers on the CPU, but got {dtype:?} on {device:?}")
 }
 

@@ -1,9 +1,13 @@
 //! The tape as boxes and arrows.
 
+mod sketch;
+
 use crate::candle::TensorId;
-use crate::engine::{Gradients, Kept, Node, Source, walk};
+use crate::engine::{Gradients, Node, Source, Tape, walk};
 use crate::internal::{numbers, printable};
 use crate::{Tensor, anomaly, no_grad};
+pub(crate) use sketch::Sketch;
+use sketch::{FEW, Glimpse};
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
@@ -13,7 +17,8 @@ const MOST_BOXES: usize = 100;
 /// The tape behind `loss`: each operation with its shape, each parameter under its name, and the
 /// values and gradients of tensors with up to 8 numbers. Of a large tape it shows the 100 nearest boxes.
 ///
-/// A parameter has a name once its module has been traversed, as by `parameters()`.
+/// A parameter has a name once its module has been traversed, as by `parameters()`. Drawing frees
+/// nothing. After `backward` the boxes and values remain, but the gradients cannot be found again.
 ///
 /// ```
 /// # use tealight_autograd::{Device, Tensor, graph};
@@ -25,25 +30,26 @@ const MOST_BOXES: usize = 100;
 pub fn graph(loss: &Tensor) -> Graph {
     let mut graph = Graph { boxes: Vec::new(), arrows: BTreeSet::new() };
     let Some(root) = loss.tracked_source() else {
-        graph.place(Key::Constant(loss.id()), || Item::constant(loss, None));
+        graph.place(Key::Constant(loss.id()), || Item::constant(&Glimpse::of(loss)));
         return graph;
     };
     graph.place(Key::of(root), || Item::of(root));
     // Breadth first, so that what is cut off is furthest from the loss.
     let (mut shown, mut next) = (vec![(0, root)], 0);
     while let Some(&(to, source)) = shown.get(next) {
+        let mut constants = source.node.sketch.constants.iter();
         for input in &source.node.inputs {
             let known = graph.boxes.len();
-            let from = match (&input.source, &input.kept) {
-                (Some(source), _) => graph.place(Key::of(source), || Item::of(source)),
-                (None, Some(kept)) => graph.place(Key::Constant(kept.data.id()), || {
-                    Item::constant(&kept.data.clone().into(), Some(kept))
-                }),
-                (None, None) => continue,
+            let from = match input {
+                Some(source) => graph.place(Key::of(source), || Item::of(source)),
+                None => match constants.next() {
+                    Some(it) => graph.place(Key::Constant(it.id), || Item::constant(it)),
+                    None => continue,
+                },
             };
             graph.arrows.insert((from, to));
             let is_new = from == known && graph.boxes[from].key != Key::Rest;
-            shown.extend(input.source.as_ref().filter(|_| is_new).map(|source| (from, source)));
+            shown.extend(input.as_ref().filter(|_| is_new).map(|source| (from, source)));
         }
         next += 1;
     }
@@ -53,14 +59,24 @@ pub fn graph(loss: &Tensor) -> Graph {
         let hidden = Node::ancestry([root], 0).len() - ids.len();
         rest.lines = vec![format!("cut short: {hidden} more operations and leaves")];
     }
-    shown.retain(|(_, source)| source.output().dims.iter().product::<usize>() <= Kept::FEW);
+    shown.retain(|(_, source)| source.slot().dims.iter().product::<usize>() <= FEW);
     let small = HashSet::<_>::from_iter(shown.iter().map(|(_, source)| source.node.id));
     let oldest = small.iter().copied().min().unwrap_or(u64::MAX);
     let back = || {
-        walk([(root, loss.ones_like()?)], |node| node.id >= oldest, |node| small.contains(&node.id))
+        let seeds = [(root, loss.ones_like()?)];
+        walk(seeds, |node| node.id >= oldest, |node| small.contains(&node.id), Tape::Whole)
     };
     let gradients = anomaly::unwatched(|| no_grad(back)).unwrap_or_else(|_| {
-        graph.boxes[0].lines.push("backward fails, so no gradients are shown".into());
+        let is_freed =
+            |node: &&Node| !node.is_leaf() && node.rule.read().is_ok_and(|it| it.is_none());
+        let why: &[&str] = match Node::ancestry([root], oldest).iter().any(is_freed) {
+            true => &[
+                "no gradients: backward has freed the tape",
+                "draw it first, or use backward_retaining",
+            ],
+            false => &["backward fails, so no gradients are shown"],
+        };
+        graph.boxes[0].lines.extend(why.iter().copied().map(String::from));
         Gradients::default()
     });
     for (place, source) in shown {
@@ -126,30 +142,27 @@ impl Key {
 
 impl Item {
     fn of(source: &Source) -> Self {
-        let (node, output) = (&source.node, source.output());
-        let stamp = output
-            .kept
-            .as_ref()
-            .and_then(|kept| Some(&kept.version.as_ref()?.0))
-            .filter(|_| node.is_leaf());
-        let what = if stamp.is_some() { "parameter" } else { node.name() };
-        let value = output.kept.as_ref().filter(|kept| node.is_leaf() || !kept.is_stale());
-        let value = value.and_then(|kept| spelled("value", &kept.data.clone().into()));
+        let (node, sketch) = (&source.node, &source.node.sketch);
+        let what = if sketch.stamp.is_some() { "parameter" } else { node.name };
+        let value = sketch.values[source.index as usize].as_ref();
+        let value = value.filter(|kept| node.is_leaf() || !kept.is_stale());
+        let value = value.and_then(|kept| spelled("value", &kept.tensor()));
         Self {
             key: Key::of(source),
             role: if node.is_leaf() { Role::Leaf } else { Role::Operation },
-            name: stamp.and_then(|stamp| stamp.name()),
-            lines: [format!("{what} {:?}", output.dims)].into_iter().chain(value).collect(),
+            name: sketch.stamp.as_ref().and_then(|stamp| stamp.name()),
+            lines: [format!("{what} {:?}", source.slot().dims)].into_iter().chain(value).collect(),
         }
     }
 
-    fn constant(x: &Tensor, kept: Option<&Kept>) -> Self {
-        let value = spelled("value", x).filter(|_| !kept.is_some_and(Kept::is_stale));
+    fn constant(x: &Glimpse) -> Self {
+        let value = x.value.as_ref().filter(|kept| !kept.is_stale());
+        let value = value.and_then(|kept| spelled("value", &kept.tensor()));
         Self {
-            key: Key::Constant(x.id()),
+            key: Key::Constant(x.id),
             role: Role::Constant,
-            name: kept.and_then(|kept| kept.version.as_ref()?.0.name()),
-            lines: [format!("constant {:?}", x.dims())].into_iter().chain(value).collect(),
+            name: x.stamp.as_ref().and_then(|stamp| stamp.name()),
+            lines: [format!("constant {:?}", x.dims)].into_iter().chain(value).collect(),
         }
     }
 }
@@ -160,7 +173,7 @@ fn spelled(what: &str, x: &Tensor) -> Option<String> {
         x if x == 0. || (1e-3..1e6).contains(&x.abs()) => format!(" {x}"),
         x => format!(" {x:e}"),
     };
-    let all = (x.elem_count() <= Kept::FEW).then(|| numbers(x).ok())??;
+    let all = (x.elem_count() <= FEW).then(|| numbers(x).ok())??;
     Some(what.to_owned() + &String::from_iter(all.into_iter().map(short)))
 }
 
