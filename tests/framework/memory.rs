@@ -69,7 +69,7 @@ fn a_move_frees_the_old_numbers_once_nothing_holds_them() -> Result<()> {
         assert!(is_near(growth(|| layer.to_dtype(DType::F64)), 2 * BYTES));
         assert_eq!(numbers(&holder), before);
         holder.backward_retaining()?;
-        assert!(is_near(growth(|| Ok(holder).map(drop)), -BYTES));
+        assert!(is_near(measure(|| drop(holder)).bytes_current, -BYTES));
         layer.to_dtype(DType::F32)?;
     }
     let theirs = layer.weight.to_candle();
@@ -166,19 +166,10 @@ fn results_past_the_memory_are_refused() -> Result<()> {
         fails(result, &["60000", "more memory"]);
     }
     fails(square.to_vec2::<f32>(), &["more memory"]);
-    // 1.2 GiB, which is not touched.
-    assert_eq!(Tensor::zeros((10_000_000, 32), DType::F32, CPU)?.rank(), 2);
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs 3 GB of memory, and a minute in a debug build"]
-fn an_embedding_may_have_ten_million_rows() -> Result<()> {
-    let table = nn::Embedding::new(10_000_000, 32)?;
-    assert_eq!(
-        numbers(&table.forward(&Tensor::new(9_999_999u32, CPU)?)?),
-        numbers(&table.weight.get(-1)?)
-    );
+    // No limit stands in the way of 3.2 billion weights, and a tenth of them fit.
+    fails(nn::Embedding::new(100_000_000, 32), &["more memory"]);
+    let table = Parameter::new(Tensor::zeros((10_000_000, 32), DType::F32, CPU)?)?;
+    assert_eq!(numbers(&F::embedding(&Tensor::new(9_999_999u32, CPU)?, &table, None)?), [0.; 32]);
     Ok(())
 }
 

@@ -39,7 +39,7 @@ pub(crate) struct Locked<'a>(SmallVec<[(&'a candle::Tensor, StorageRef<'a>); 6]>
 
 impl<'a> Locked<'a> {
     pub fn new(tensors: impl IntoIterator<Item = &'a candle::Tensor>) -> Self {
-        // Candle hands out a plain read lock, and a second one of those waits for a writer that waits
+        // Candle hands out an ordinary read lock, and a second one of those waits for a writer that waits
         // for the first. So each is let go at once, and taken again in the way that cannot deadlock.
         let lock_of =
             |data: &'a candle::Tensor| (data, StorageRef::rwlock(&data.storage_and_layout().0));

@@ -71,5 +71,5 @@ pub fn run() -> Result<()> {
     }
 
     let layer = ["layer", "1000000", "1000000"];
-    refuses("a layer of 10¹² weights", "limit of 268435456", &std::env::current_exe()?, &layer)
+    refuses("a layer of 10¹² weights", "limit of 4294967295", &std::env::current_exe()?, &layer)
 }

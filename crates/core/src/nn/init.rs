@@ -40,7 +40,7 @@ pub fn xavier_normal(weight: &Parameter, gain: f64) -> Result<()> {
 }
 
 /// Uniform, with standard deviation `√(2 / ((1 + slope²) fan_in))`. The slope is that of the leaky
-/// ReLU that follows, so 0 for a plain one.
+/// ReLU that follows, so 0 for an ordinary one.
 pub fn kaiming_uniform(weight: &Parameter, slope: f64) -> Result<()> {
     centred_uniform(weight, kaiming_std(weight, slope)?)
 }
