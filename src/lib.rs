@@ -28,8 +28,8 @@ pub use tealight_core::{
     Buffer, D, DType, Device, Dim, Dims, Epoch, Error, Forward, Gradients, History, Index, Mode,
     Operand, Parameter, Position, Result, Scatter, Shape, Size, Sizes, Skipped, StateDict, Tensor,
     Training, Visitor, accuracy, autograd, candle, checkpoint, data, distributions, fit,
-    fit_loader, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint, randn,
-    randperm, s, set_num_threads,
+    fit_loader, fit_with, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint,
+    randn, randperm, s, set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;

@@ -1,5 +1,5 @@
 use crate::{fails, numbers};
-use tealight::data::{Loader, split, split_stratified, toy};
+use tealight::data::{Dataset, Loader, pad_sequence, split, split_stratified, toy};
 use tealight::{manual_seed, prelude::*};
 
 fn counting(rows: u32) -> Result<Tensor> {
@@ -95,5 +95,81 @@ fn toy_points_lie_where_their_labels_say() -> Result<()> {
         let (x, y) = (numbers(&x), numbers(&y));
         assert!(x.chunks(2).zip(y).all(|(p, label)| rule(p[0], p[1], label)), "set {index}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_sample_that_cannot_be_read_costs_only_its_own_batch() -> Result<()> {
+    struct Damaged;
+
+    impl Dataset for Damaged {
+        fn len(&self) -> usize {
+            100
+        }
+
+        fn get(&self, index: usize) -> Result<(Tensor, Tensor)> {
+            let x = Tensor::new(index as u32, &Device::Cpu)?;
+            if index == 35 { Err(tealight::Error::msg("no")) } else { Ok((x.clone(), x)) }
+        }
+    }
+
+    let mut loader = Loader::from_dataset(Damaged, 10)?;
+    let expected = Vec::from_iter((0..30).chain(40..100).map(f64::from));
+    let read = |batch: Result<(Tensor, Tensor)>| batch.map_or(Vec::new(), |it| numbers(&it.0));
+    assert_eq!(Vec::from_iter(loader.batches().flat_map(read)), expected);
+    assert_eq!(Vec::from_iter((0..10).flat_map(|_| read(loader.next_batch()))), expected);
+    assert_eq!((loader.epoch(), loader.shuffle().batches().flatten().count()), (2, 9));
+    Ok(())
+}
+
+#[test]
+fn a_closure_gets_the_rows_that_any_loader_would_take() -> Result<()> {
+    let (rows, mut seen) = (counting(23)?, Vec::new());
+    manual_seed(0);
+    let mut pairs = Loader::new(&rows, &rows, 5)?.shuffle().drop_last();
+    manual_seed(0);
+    let note = |rows: &[usize]| {
+        seen.extend(rows.iter().map(|&row| row as f64));
+        Ok(rows.len())
+    };
+    let mut any = Loader::from_fn(23, 5, note)?.shuffle().drop_last();
+    assert!((0..9).all(|_| any.next_batch().unwrap() == 5));
+    assert_eq!(seen, Vec::from_iter((0..9).flat_map(|_| numbers(&pairs.next_batch().unwrap().0))));
+    fails(Loader::from_fn(0, 5, |_| Ok(())), &["number of samples"]);
+    Ok(())
+}
+
+#[test]
+fn sequences_are_padded_as_pytorch_pads_them() -> Result<()> {
+    let sequences = [counting(2)?, counting(0)?, counting(3)?];
+    let padded = pad_sequence(&sequences, true, -100.)?;
+    assert_eq!(padded.to_vec2::<i64>()?, [[0, 1, -100], [-100; 3], [0, 1, 2]]);
+    assert_eq!(
+        pad_sequence(&sequences, false, 9.)?.to_vec2::<u32>()?,
+        [[0, 9, 0], [1, 9, 1], [9, 9, 2]]
+    );
+    fails(pad_sequence(&sequences, true, 0.5), &["0.5", "U32"]);
+    fails(pad_sequence(&sequences[..0], true, 0.), &["no sequences"]);
+
+    let (short, long) = (tealight::randn((1, 2))?.with_grad()?, tealight::randn((3, 2))?);
+    let padded = pad_sequence(&[&short, &long], true, 0.)?;
+    assert_eq!(numbers(&padded), [numbers(&short), vec![0.; 4], numbers(&long)].concat());
+    assert_eq!(numbers(padded.sum_all()?.backward()?.get(&short).unwrap()), [1., 1.]);
+    fails(pad_sequence(&[&long, &long.t()?], true, 0.), &["sequence 1", "[2, 3]", "[3, 2]"]);
+    fails(pad_sequence(&[&long, &long.to_dtype(DType::F64)?], true, 0.), &["sequence 1 is F64"]);
+
+    struct Ragged;
+
+    impl Dataset for Ragged {
+        fn len(&self) -> usize {
+            2
+        }
+
+        fn get(&self, index: usize) -> Result<(Tensor, Tensor)> {
+            Ok((counting(index as u32 + 1)?, counting(1)?))
+        }
+    }
+
+    fails(Loader::from_dataset(Ragged, 2)?.next_batch(), &["Loader::from_fn", "pad_sequence"]);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! What tealight promises its users, through its public names.
 
 mod anomalies;
+mod any_batch;
 mod autograd;
 mod bad_input;
 mod checkpoints;

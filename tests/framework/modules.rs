@@ -204,3 +204,41 @@ fn an_unsaved_buffer_moves_with_its_module_and_is_in_no_file() -> Result<()> {
     assert_eq!((weights(&loaded), loaded.parameters().len()), (weights(&saved), 2));
     Ok(())
 }
+
+#[test]
+fn a_renamed_field_and_a_closure_keep_pytorchs_keys() -> Result<()> {
+    #[derive(Module)]
+    struct Attention {
+        #[module(rename = "self")]
+        own: nn::Sequential,
+        #[module(rename = "output.LayerNorm")]
+        norm: nn::RmsNorm,
+    }
+
+    let own = nn::Sequential::new().add_fn(|x| x * 2.).add(nn::Linear::without_bias(3, 2)?);
+    let net = Attention { own, norm: nn::RmsNorm::new(2)? };
+    assert_eq!(keys(&net), ["self.1.weight", "output.LayerNorm.weight"]);
+    let x = randn((4, 3))?;
+    let expected = (&x * 2.)?.matmul(&net.parameters()[0].t()?)?;
+    assert!(largest_gap(&numbers(&net.own.forward(&x)?), &numbers(&expected)) < 1e-6);
+    let summary = net.own.summary_for(&x)?;
+    assert!(summary.lines().any(|row| row.contains("Function") && row.ends_with("[4, 3]")));
+    Ok(())
+}
+
+#[test]
+fn each_norm_takes_an_eps() -> Result<()> {
+    // Along either dimension the mean is 0 and the variance 1, so each divides by √(1 + 3).
+    let x = Tensor::new(&[[1f32, -1.], [-1., 1.]], &Device::Cpu)?;
+    let images = x.reshape((2, 2, 1, 1))?;
+    for y in [
+        nn::LayerNorm::new(2)?.eps(3.).forward(&x)?,
+        nn::RmsNorm::new(2)?.eps(3.).forward(&x)?,
+        nn::BatchNorm1d::new(2)?.eps(3.).forward(&x)?,
+        nn::BatchNorm2d::new(2)?.eps(3.).forward(&images)?,
+        nn::GroupNorm::new(1, 2)?.eps(3.).forward(&images)?,
+    ] {
+        assert!(largest_gap(&numbers(&y), &[0.5, -0.5, -0.5, 0.5]) < 1e-6);
+    }
+    Ok(())
+}

@@ -221,3 +221,19 @@ fn the_line_search_backs_away_from_where_the_loss_is_not_a_number() -> Result<()
     assert!(largest_gap(&weights(&x), &[1.]) < 1e-3);
     Ok(())
 }
+
+#[test]
+fn a_schedule_from_a_closure_scales_each_group_and_can_follow_another() -> Result<()> {
+    use optim::{Scheduler, Sgd};
+    let (a, b) = (nn::Linear::new(1, 1)?, nn::Linear::new(1, 1)?);
+    let mut opt = Sgd::new(a.parameters(), 1.)?.group(Sgd::new(b.parameters(), 4.)?)?;
+    let warmup = Scheduler::linear_warmup(&mut opt, 0.5, 2)?;
+    let falling = Scheduler::from_fn(&mut opt, |step| 1. - step as f64 / 2.)?;
+    let mut schedule = warmup.then(2, falling, &mut opt)?;
+    for rate in [0.75, 1., 0.5, 0.] {
+        schedule.step(&mut opt)?;
+        assert_eq!(opt.lrs(), [rate, 4. * rate]);
+    }
+    fails(schedule.step(&mut opt), &["closure gave -0.5 for step 3"]);
+    Ok(())
+}

@@ -17,7 +17,7 @@ pub mod nn;
 pub mod optim;
 mod parameter;
 
-pub use fit::{Epoch, History, Training, accuracy, fit, fit_loader, predict};
+pub use fit::{Epoch, History, Training, accuracy, fit, fit_loader, fit_with, predict};
 #[doc(inline)]
 pub use module::{Mode, Module, Skipped, StateDict, Visitor};
 pub use parameter::{Buffer, Parameter};

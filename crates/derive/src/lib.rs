@@ -3,11 +3,12 @@
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Field, Fields, Result, ext::IdentExt, parse_quote};
+use syn::{Data, DeriveInput, Error, Field, Fields, LitStr, Result, ext::IdentExt, parse_quote};
 
 /// Implements `Module` by visiting every field under its name.
 ///
-/// `#[module(skip)]` leaves a field out, and `#[module(flatten)]` leaves out only its name.
+/// `#[module(skip)]` leaves a field out, `#[module(flatten)]` leaves out only its name, and
+/// `#[module(rename = "name")]` gives it another.
 #[proc_macro_derive(Module, attributes(module))]
 pub fn derive_for_core(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(input, quote!(::tealight_core)).unwrap_or_else(Error::into_compile_error).into()
@@ -15,7 +16,8 @@ pub fn derive_for_core(input: proc_macro::TokenStream) -> proc_macro::TokenStrea
 
 /// Implements `Module` by visiting every field under its name.
 ///
-/// `#[module(skip)]` leaves a field out, and `#[module(flatten)]` leaves out only its name.
+/// `#[module(skip)]` leaves a field out, `#[module(flatten)]` leaves out only its name, and
+/// `#[module(rename = "name")]` gives it another.
 // A macro cannot see which crate re-exported it, so each of the two has its own entry point.
 #[proc_macro_derive(FacadeModule, attributes(module))]
 pub fn derive_for_facade(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -38,15 +40,22 @@ fn expand(input: proc_macro::TokenStream, root: TokenStream) -> Result<TokenStre
     bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync));
     let mut arms = Vec::new();
     for (path, fields) in variants {
-        let (mut bindings, mut visits) = (Vec::new(), Vec::new());
+        let (mut bindings, mut visits, mut names) = (Vec::new(), Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let binding = format_ident!("field_{index}", span = field.ty.span());
             let name = field.ident.as_ref().map_or(index.to_string(), |i| i.unraw().to_string());
             let visitor = quote!(visitor);
-            visits.push(match role(field)? {
+            visits.push(match role(field, name)? {
                 Role::Skip => continue,
                 Role::Flatten => quote!(#root::Module::visit(#binding, #visitor);),
-                Role::Child => quote_spanned!(field.ty.span()=> #visitor.child(#name, #binding);),
+                Role::Child(name) if names.contains(&name) => {
+                    let fault = format!("two fields are named {name:?}; rename one");
+                    return Err(Error::new(field.span(), fault));
+                }
+                Role::Child(name) => {
+                    names.push(name.clone());
+                    quote_spanned!(field.ty.span()=> #visitor.child(#name, #binding);)
+                }
             });
             bindings.push(quote!(#member: #binding));
             // A recursive type would make a bound on the field itself circular.
@@ -83,20 +92,34 @@ fn expand(input: proc_macro::TokenStream, root: TokenStream) -> Result<TokenStre
 }
 
 enum Role {
-    Child,
+    Child(String),
     Flatten,
     Skip,
 }
 
-fn role(field: &Field) -> Result<Role> {
-    let Some(attribute) = field.attrs.iter().find(|a| a.path().is_ident("module")) else {
-        return Ok(Role::Child);
-    };
-    match attribute.parse_args::<Ident>() {
-        Ok(word) if word == "skip" => Ok(Role::Skip),
-        Ok(word) if word == "flatten" => Ok(Role::Flatten),
-        _ => Err(Error::new(attribute.span(), "expected #[module(skip)] or #[module(flatten)]")),
+fn role(field: &Field, name: String) -> Result<Role> {
+    const EXPECTED: &str =
+        r#"expected one of #[module(skip)], #[module(flatten)] and #[module(rename = "name")]"#;
+    let mut role = None;
+    for attribute in field.attrs.iter().filter(|a| a.path().is_ident("module")) {
+        attribute.parse_nested_meta(|option| {
+            role = Some(match option.path.get_ident().filter(|_| role.is_none()) {
+                Some(word) if word == "skip" => Role::Skip,
+                Some(word) if word == "flatten" => Role::Flatten,
+                Some(word) if word == "rename" => {
+                    match option.value()?.parse::<LitStr>()?.value() {
+                        name if name.is_empty() => {
+                            return Err(option.error("for no name, use flatten"));
+                        }
+                        name => Role::Child(name),
+                    }
+                }
+                _ => return Err(option.error(EXPECTED)),
+            });
+            Ok(())
+        })?;
     }
+    Ok(role.unwrap_or(Role::Child(name)))
 }
 
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {

@@ -1,13 +1,13 @@
 //! Training an `Mlp` with one call, through the compiled step.
 
 use crate::Mlp;
-use tealight_core::internal::{check_data, eager_step, run_epochs};
+use tealight_core::internal::{Pairs, check_data};
 use tealight_core::{Epoch, Result, Tensor, Training, optim::Optimizer};
 
 impl Mlp {
     /// Trains on shuffled minibatches through the compiled step, and returns each epoch's mean loss.
     ///
-    /// All the data is checked before the first step. Dropout follows the network's mode, so a
+    /// It takes the targets that the loss does, and checks all the data before the first step. Dropout follows the network's mode, so a
     /// callback that calls `eval` should call `train` again; a [`predictor`](Self::predictor) needs neither.
     ///
     /// ```
@@ -38,11 +38,12 @@ impl Mlp {
         let mut compiled = self.compile(training.loss)?;
         self.check_batch(x)?;
         check_data(x, y, &[self.outputs()], training)?;
-        let mut step = |x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer| match training.clip_norm {
+        let pairs = Pairs::new(self, training);
+        let step = |(x, y): &(Tensor, Tensor), opt: &mut dyn Optimizer| match training.clip_norm {
             None => compiled.run(x, y, opt),
             // The compiled step does not clip.
-            Some(_) => eager_step(self, (x, y), opt, training),
+            Some(_) => pairs.step(x, y, opt),
         };
-        run_epochs(self, &mut training.loader(x, y)?, opt, training, &mut step, &mut on_epoch)
+        pairs.run(&mut training.loader(x, y)?, opt, step, &mut on_epoch)
     }
 }

@@ -5,7 +5,7 @@ use tealight_core::internal::{Floats, KernelLoss};
 use tealight_core::nn::{Dropout, Linear};
 use tealight_core::{Parameter, Result, Tensor};
 use tealight_kernels::dense::{self, Matrix, Room::Reused};
-use tealight_kernels::{Activation, Buffer};
+use tealight_kernels::{Activation, Buffer, first_non_finite};
 
 /// A layer with its activation and dropout, and what the latest batch left in it.
 #[derive(Debug)]
@@ -114,9 +114,22 @@ impl Stage {
         self.layer.bias.as_ref().filter(|bias| bias.is_same(parameter)).map(|_| &*self.db)
     }
 
-    /// Numbers that are all finite only if `x` is. Every input is a factor in the first row of
-    /// `dW`, and no product with NaN or infinity is finite, so that row can stand for the batch.
-    pub fn witness_of<'a>(&'a self, x: &'a [f32]) -> &'a [f32] {
-        self.dw.get(..self.inputs).unwrap_or(x)
+    /// Its weight or its bias, if that trains and its gradient is not finite.
+    #[inline(always)]
+    pub fn faulty(&self) -> Option<&Parameter> {
+        if first_non_finite(&self.dw).is_some() {
+            return Some(&self.layer.weight);
+        }
+        self.layer
+            .bias
+            .as_ref()
+            .filter(|it| first_non_finite(&self.db).is_some() && !it.is_frozen())
+    }
+
+    /// Whether `x` has a NaN or an infinity that no gradient shows. Every input is a factor in `dW`,
+    /// and no product with either is finite, so only a frozen weight can hide one.
+    #[inline(always)]
+    pub fn hides_a_fault_in(&self, x: &[f32]) -> bool {
+        self.dw.is_empty() && first_non_finite(x).is_some()
     }
 }

@@ -2,9 +2,11 @@
 
 use crate::{Mlp, stage::Stage};
 use std::cell::Cell;
-use tealight_core::internal::{Floats, Gradient, KernelLoss};
-use tealight_core::internal::{bail, check, eager_step, ensure, error, fits_kernels, snapshot};
-use tealight_core::{Result, Tensor, Training, nn::Loss, optim::Optimizer};
+use tealight_core::internal::{Floats, Gradient, KernelLoss, Pairs, diverged};
+use tealight_core::internal::{bail, check, ensure, error, fits_kernels, snapshot};
+use tealight_core::{
+    DType, Module, Parameter, Result, Tensor, Training, nn::Loss, optim::Optimizer,
+};
 use tealight_kernels::first_non_finite;
 
 /// Trains an [`Mlp`] with no tape and, once it has seen its largest batch, no allocation.
@@ -29,6 +31,8 @@ pub struct Step {
     loss: Loss,
     kernel: KernelLoss,
     stages: Vec<Stage>,
+    /// Room to check a batch's labels in.
+    labels: Vec<u32>,
     next: Phase,
 }
 
@@ -50,27 +54,31 @@ impl Mlp {
             )
         })?;
         let stages = (0..self.layers.len()).map(|index| Stage::new(self, index)).collect();
-        Ok(Step { net: self.tied(), loss, kernel, stages, next: Phase::Forward })
+        Ok(Step {
+            net: self.tied(),
+            loss,
+            kernel,
+            stages,
+            labels: Vec::new(),
+            next: Phase::Forward,
+        })
     }
 }
 
 impl Step {
     /// Takes one step on a batch, and returns the loss from before the update.
     ///
-    /// On an error the weights and the optimizer are as they were. A loss that is not finite is one.
+    /// On an error the weights and the optimizer are as they were. A loss or a gradient that is not
+    /// finite is one. With probabilities as targets, or labels of -100, cross-entropy steps on the tape.
     pub fn run(&mut self, x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer) -> Result<f32> {
         self.next = Phase::Forward;
         self.net.check_batch(x)?;
         let rows = check::rows(x, y)?;
-        if !fits_kernels(x) {
-            // The kernels do not cover f64, or another device.
+        // The kernels do not cover f64, or another device.
+        if !fits_kernels(x) || !self.has_kernel_for(y, rows) {
             check::finite_tensor("x", x)?;
-            return eager_step(
-                &self.net,
-                (x, y),
-                opt,
-                &Training { loss: self.loss, ..Default::default() },
-            );
+            let training = Training { loss: self.loss, ..Default::default() };
+            return Pairs::new(&self.net, &training).step(x, y, opt);
         }
         // Only a strided batch is left to fail here, and it goes round again as a copy.
         let Ok(inputs) = Floats::of(x) else { return self.run(&x.contiguous()?, y, opt) };
@@ -78,8 +86,9 @@ impl Step {
         let top = &mut self.stages[self.net.layers.len() - 1];
         let loss = top.loss(&mut self.kernel, y, rows)?;
         self.backpropagate(&inputs, rows)?;
-        if !loss.is_finite() || first_non_finite(self.stages[0].witness_of(&inputs)).is_some() {
-            return explain(x, y, loss);
+        if !loss.is_finite() || self.faulty().is_some() || self.stages[0].hides_a_fault_in(&inputs)
+        {
+            return self.explain(x, y, loss);
         }
         drop(inputs);
         self.apply(opt).map(|()| loss)
@@ -138,6 +147,12 @@ impl Step {
         );
         self.stages[self.net.layers.len() - 1].dz.copy_from_slice(&gradient);
         self.backpropagate(&Floats::of(&x)?, outputs[0])?;
+        if let Some(name) = self.name_of_faulty() {
+            self.next = Phase::Forward;
+            bail!(
+                "training diverged: the gradient of {name:?} is not finite; lower the learning rate"
+            )
+        }
         self.next = Phase::Update;
         Ok(())
     }
@@ -151,6 +166,32 @@ impl Step {
         self.apply(opt)?;
         self.next = Phase::Forward;
         Ok(())
+    }
+
+    /// Whether the loss's kernel can take `y`. If not, the tape either does or says what is wrong.
+    fn has_kernel_for(&mut self, y: &Tensor, rows: usize) -> bool {
+        self.loss != Loss::CrossEntropy
+            || y.dtype() == DType::U32
+            || check::labels(&[rows, self.net.outputs()], y, &mut self.labels).is_ok()
+    }
+
+    /// A parameter that trains, and whose gradient is not finite.
+    #[inline]
+    fn faulty(&self) -> Option<&Parameter> {
+        self.stages.iter().find_map(Stage::faulty)
+    }
+
+    fn name_of_faulty(&self) -> Option<String> {
+        let faulty = self.faulty()?;
+        self.net.named_parameters().into_iter().find(|(_, it)| it.is_same(faulty)).map(|it| it.0)
+    }
+
+    /// Why a step stopped being finite: the data, or else the weights.
+    #[cold]
+    fn explain(&self, x: &Tensor, y: &Tensor, loss: f32) -> Result<f32> {
+        check::finite_tensor("x", x)?;
+        check::finite_tensor("y", y)?;
+        diverged(loss, self.name_of_faulty().as_deref())
     }
 
     fn versions(&self) -> impl Iterator<Item = u64> {
@@ -190,19 +231,4 @@ impl Step {
             None
         })
     }
-}
-
-/// Why a step stopped being finite: the data, or else the weights.
-#[cold]
-fn explain(x: &Tensor, y: &Tensor, loss: f32) -> Result<f32> {
-    check::finite_tensor("x", x)?;
-    check::finite_tensor("y", y)?;
-    let what = if loss.is_finite() {
-        "a gradient overflowed".into()
-    } else {
-        format!("the loss is {loss}")
-    };
-    bail!(
-        "training diverged: {what}. The weights are as they were before this step; lower the learning rate, or scale the data"
-    )
 }

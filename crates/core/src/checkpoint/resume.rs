@@ -1,6 +1,7 @@
 //! A whole training run in one file.
 
-use crate::data::{Loader, Position};
+use crate::data::Loader;
+use crate::data::order::{Order, Position};
 use crate::internal::{Checkpoint, bail, with_rng};
 use crate::module::state::Plan;
 use crate::optim::{Optimizer, Scheduler, stage::Stage, store};
@@ -32,8 +33,8 @@ const KIND: &str = "resume";
 pub struct Resume<'a> {
     module: &'a dyn Module,
     optimizer: &'a mut dyn Optimizer,
-    scheduler: Option<&'a mut Scheduler>,
-    loader: Option<&'a mut Loader>,
+    pub(crate) scheduler: Option<&'a mut Scheduler>,
+    pub(crate) loader: Option<&'a mut Order>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,8 +69,8 @@ impl<'a> Resume<'a> {
     }
 
     /// Includes the loader's order and position.
-    pub fn loader(self, loader: &'a mut Loader) -> Self {
-        Self { loader: Some(loader), ..self }
+    pub fn loader<S: ?Sized>(self, loader: &'a mut Loader<S>) -> Self {
+        Self { loader: Some(&mut loader.order), ..self }
     }
 
     /// Writes the file, atomically.
@@ -105,7 +106,7 @@ impl<'a> Resume<'a> {
         let details = Details {
             optimizer,
             scheduler: self.scheduler.map(|scheduler| scheduler.stages.clone()),
-            loader: self.loader.map(Loader::pause),
+            loader: self.loader.map(Order::pause),
             random: with_rng(|rng| (rng.get_seed(), rng.get_word_pos() as u64)),
         };
         Ok((tensors, details))
@@ -121,7 +122,7 @@ impl<'a> Resume<'a> {
         // The last step that can refuse the file, and itself all or nothing.
         store::import(self.optimizer.engine_mut(), details.optimizer, &file.take("optimizer."))?;
 
-        scheduler.into_iter().for_each(|(own, saved)| own.stages = saved);
+        scheduler.into_iter().for_each(|(own, saved)| own.seek(saved));
         loader.into_iter().for_each(|(own, saved)| own.seek(saved));
         with_rng(|rng| {
             *rng = ChaCha8Rng::from_seed(details.random.0);

@@ -40,7 +40,7 @@ pub trait Dataset: Send + Sync {
                     [&own, all.first().unwrap_or(&own)].map(|it| (it.dtype(), it.dims()));
                 ensure!(
                     found == first,
-                    "sample {index} has {found:?}, but sample {} has {first:?}; give all samples one dtype and shape",
+                    "sample {index} has {found:?}, but sample {} has {first:?}; give all samples one dtype and shape, or make the batches with Loader::from_fn and data::pad_sequence",
                     indices[0]
                 );
                 all.push(own);

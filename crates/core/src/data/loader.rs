@@ -1,12 +1,12 @@
 use super::dataset::{Dataset, InMemory};
-use crate::internal::{check, ensure, permutation, with_rng};
+use super::order::Order;
+use crate::internal::check;
 use crate::{Result, Tensor};
-use rand::{RngCore, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc};
 
-/// Minibatches of `x` and `y`, epoch after epoch. An epoch's last batch may be short.
+/// Minibatches, epoch after epoch. An epoch's last batch may be short.
+///
+/// A plain `Loader` gives pairs of `x` and `y`, and [`from_fn`](Self::from_fn) gives any other type.
 ///
 /// ```
 /// # use tealight_core::{data::Loader, randn};
@@ -19,39 +19,41 @@ use std::{fmt, sync::Arc};
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Loader {
-    data: Arc<dyn Dataset>,
-    at: Position,
-    /// This epoch's order, if it is shuffled.
-    order: Option<Vec<u32>>,
-    /// A loop over `batches` has stopped in the middle of this epoch.
-    abandoned: bool,
+pub struct Loader<S: ?Sized = Arc<dyn Dataset>> {
+    pub(crate) order: Order,
+    pub(crate) source: S,
 }
 
-/// All that is needed to carry on, since an epoch's order follows from the seed and its number.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Position {
-    rows: usize,
-    batch_size: usize,
-    drop_last: bool,
-    seed: Option<u64>,
-    epoch: usize,
-    batch: usize,
+/// What makes a [`Loader`]'s batches: a [`Dataset`], or the closure of [`Loader::from_fn`].
+///
+/// A function that returns such a loader writes its type as `Loader<impl Source<Batch = MyBatch>>`.
+pub trait Source {
+    /// What the loader gives.
+    type Batch;
+
+    /// The batch of these rows.
+    fn read(&mut self, rows: &[usize]) -> Result<Self::Batch>;
 }
 
-impl Position {
-    fn batches(&self) -> usize {
-        if self.drop_last {
-            self.rows / self.batch_size
-        } else {
-            self.rows.div_ceil(self.batch_size)
-        }
+impl Source for Arc<dyn Dataset> {
+    type Batch = (Tensor, Tensor);
+
+    fn read(&mut self, rows: &[usize]) -> Result<Self::Batch> {
+        self.batch(rows)
     }
 }
 
-impl fmt::Debug for Loader {
+impl<B, F: FnMut(&[usize]) -> Result<B>> Source for F {
+    type Batch = B;
+
+    fn read(&mut self, rows: &[usize]) -> Result<B> {
+        self(rows)
+    }
+}
+
+impl<S: ?Sized> fmt::Debug for Loader<S> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Loader").field(&self.at).finish()
+        f.debug_tuple("Loader").field(&self.order.at).finish()
     }
 }
 
@@ -64,60 +66,61 @@ impl Loader {
 
     /// Batches that are read from `data` as they are needed.
     pub fn from_dataset(data: impl Dataset + 'static, batch_size: usize) -> Result<Self> {
-        let rows = data.len();
-        check::positive("the number of samples in the data set", rows)?;
-        check::size(&[rows])?;
-        check::positive("the batch size", batch_size)?;
-        let at = Position {
-            rows,
-            batch_size: batch_size.min(rows),
-            drop_last: false,
-            seed: None,
-            epoch: 0,
-            batch: 0,
-        };
-        Ok(Self { data: Arc::new(data), at, order: None, abandoned: false })
+        Ok(Self { order: Order::new(data.len(), batch_size)?, source: Arc::new(data) })
     }
+}
 
+impl<B, F: FnMut(&[usize]) -> Result<B>> Loader<F> {
+    /// Batches of any type, which `make` puts together from the numbers of their rows, each below `len`.
+    ///
+    /// ```
+    /// # use tealight_core::{data::{Loader, pad_sequence}, randn};
+    /// let sequences = [randn(3)?, randn(5)?, randn(2)?];
+    /// let mut loader = Loader::from_fn(sequences.len(), 2, |rows: &[usize]| {
+    ///     let chosen = Vec::from_iter(rows.iter().map(|&row| &sequences[row]));
+    ///     let lengths = Vec::from_iter(chosen.iter().map(|it| it.elem_count()));
+    ///     Ok((pad_sequence(&chosen, true, 0.)?, lengths))
+    /// })?;
+    /// let (x, lengths) = loader.next_batch()?;
+    /// assert_eq!((x.dims(), lengths), (&[2, 5][..], vec![3, 5]));
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    pub fn from_fn(len: usize, batch_size: usize, make: F) -> Result<Self> {
+        Ok(Self { order: Order::new(len, batch_size)?, source: make })
+    }
+}
+
+impl<S> Loader<S> {
     /// Gives each epoch a new random order.
     #[must_use]
     pub fn shuffle(mut self) -> Self {
-        self.leave_abandoned_epoch();
-        self.seek(Position { seed: Some(with_rng(RngCore::next_u64)), ..self.at });
+        self.order.shuffle();
         self
     }
 
     /// Leaves out a short last batch, which batch normalisation may not be able to train on.
     #[must_use]
     pub fn drop_last(mut self) -> Self {
-        self.at.drop_last = true;
-        self.at.batch = self.at.batch.min(self.at.batches() - 1);
+        self.order.drop_last();
         self
     }
+}
 
+impl<S: Source + ?Sized> Loader<S> {
     /// How many epochs are over, finished or abandoned.
     pub fn epoch(&self) -> usize {
-        self.at.epoch.saturating_add(self.abandoned.into())
+        self.order.epoch()
     }
 
     /// How many batches an epoch has.
     pub fn batches_per_epoch(&self) -> usize {
-        self.at.batches()
+        self.order.at.batches()
     }
 
-    /// The next batch. After an epoch's last, the next epoch begins.
-    pub fn next_batch(&mut self) -> Result<(Tensor, Tensor)> {
-        self.leave_abandoned_epoch();
-        let Position { rows, batch_size, batch, .. } = self.at;
-        let start = batch * batch_size;
-        let len = batch_size.min(rows - start);
-        let row = |place: usize| self.order.as_ref().map_or(place, |order| order[place] as usize);
-        let pair = self.data.batch(&Vec::from_iter((start..start + len).map(row)))?;
-        self.at.batch += 1;
-        if self.at.batch == self.at.batches() {
-            self.next_epoch();
-        }
-        Ok(pair)
+    /// The next batch. After an epoch's last, the next epoch begins. A batch that cannot be read is an
+    /// error, and the next call goes on with the one after it.
+    pub fn next_batch(&mut self) -> Result<S::Batch> {
+        self.source.read(&self.order.take())
     }
 
     /// An epoch's batches: all of them, or the rest after [`next_batch`](Self::next_batch) or a load.
@@ -133,62 +136,7 @@ impl Loader {
     /// assert_eq!(loader.batches().count(), 3);
     /// # Ok::<(), tealight_core::Error>(())
     /// ```
-    pub fn batches(&mut self) -> impl Iterator<Item = Result<(Tensor, Tensor)>> {
-        self.leave_abandoned_epoch();
-        (self.at.batch..self.at.batches()).map(|_| {
-            self.abandoned = false;
-            let batch = self.next_batch();
-            // So it stands if the caller never comes back for another.
-            self.abandoned = self.at.batch > 0;
-            batch
-        })
-    }
-
-    fn leave_abandoned_epoch(&mut self) {
-        if self.abandoned {
-            self.next_epoch();
-        }
-    }
-
-    fn next_epoch(&mut self) {
-        self.seek(Position { epoch: self.at.epoch.saturating_add(1), batch: 0, ..self.at });
-    }
-
-    /// The place to save. Leaving the loop is the only way to save in the middle of `batches`,
-    /// so that does not cost the rest of the epoch.
-    pub(crate) fn pause(&mut self) -> Position {
-        self.abandoned = false;
-        self.at
-    }
-
-    pub(crate) fn accepts(&self, saved: &Position) -> Result<()> {
-        let describe = |p: &Position| {
-            format!(
-                "{} rows in batches of {} (shuffle {}, drop_last {})",
-                p.rows,
-                p.batch_size,
-                p.seed.is_some(),
-                p.drop_last
-            )
-        };
-        let (own, theirs) = (describe(&self.at), describe(saved));
-        ensure!(
-            own == theirs,
-            "its loader had {theirs}, but this one has {own}; make the same one"
-        );
-        ensure!(
-            saved.batch < saved.batches(),
-            "its loader is past the end of an epoch, so it is damaged"
-        );
-        Ok(())
-    }
-
-    pub(crate) fn seek(&mut self, to: Position) {
-        (self.at, self.abandoned) = (to, false);
-        self.order = to.seed.map(|seed| {
-            let mut rng = ChaCha8Rng::seed_from_u64(seed);
-            rng.set_stream(to.epoch as u64);
-            permutation(to.rows, &mut rng)
-        });
+    pub fn batches(&mut self) -> impl Iterator<Item = Result<S::Batch>> {
+        (0..self.order.batches_left()).map(|_| self.source.read(&self.order.take_in_loop()))
     }
 }

@@ -6,6 +6,8 @@ mod dataset;
 mod folder;
 mod idx;
 mod loader;
+pub(crate) mod order;
+mod pad;
 #[cfg(feature = "image")]
 mod picture;
 mod split;
@@ -16,8 +18,8 @@ pub use dataset::Dataset;
 #[cfg(feature = "image")]
 pub use folder::ImageFolder;
 pub use idx::read_idx;
-pub use loader::Loader;
-pub(crate) use loader::Position;
+pub use loader::{Loader, Source};
+pub use pad::pad_sequence;
 #[cfg(feature = "image")]
 pub use picture::read_image;
 #[doc(hidden)]

@@ -1,8 +1,9 @@
 //! The data is checked whole, so that an error names the row as the caller knows it, and nothing has changed.
 
 use super::Training;
-use crate::internal::{check, ensure, error};
-use crate::{Result, Tensor, nn::Loss};
+use super::classes::{Classes, IGNORED};
+use crate::internal::{check, ensure, error, numbers};
+use crate::{Device, Result, Tensor, nn::Loss};
 
 /// `x` and `y`, and the validation data, can train a model that gives each row outputs of this shape.
 pub fn check_data(x: &Tensor, y: &Tensor, outputs: &[usize], training: &Training) -> Result<()> {
@@ -30,11 +31,13 @@ fn check_pair(x: &Tensor, y: &Tensor, outputs: &[usize], loss: Loss) -> Result<(
         check::finite_tensor("x", x)?;
     }
     match loss {
-        Loss::CrossEntropy | Loss::Nll if y.rank() == 1 => {
-            check::labels(&outputs, y, &mut Vec::new())
+        Loss::CrossEntropy if y.dtype().is_float() && y.rank() > 1 && y.dims() == outputs => {
+            check::finite_tensor("y", y)?;
+            // A sum of shares may round to just over 1, so only the lower bound is held to.
+            let fault = "which is not a probability; apply softmax, or give class labels";
+            check::unit_interval("y", &y.detach().minimum(1.)?, fault)
         }
-        // Labels along further dimensions, and probabilities, are left to the loss.
-        Loss::CrossEntropy | Loss::Nll => Ok(()),
+        Loss::CrossEntropy | Loss::Nll => check_labels(&outputs, y),
         _ => {
             check::same_shape(&outputs, y.dims())?;
             if x.dtype().is_float() {
@@ -44,4 +47,16 @@ fn check_pair(x: &Tensor, y: &Tensor, outputs: &[usize], loss: Loss) -> Result<(
             if loss == Loss::BceWithLogits { check::probabilities("y", y) } else { Ok(()) }
         }
     }
+}
+
+fn check_labels(scores: &[usize], labels: &Tensor) -> Result<()> {
+    // The loss explains a shape that fits in no way, at the first step.
+    let Some(classes) = Classes::of(scores, labels.dims()) else { return Ok(()) };
+    let mut labels = labels.clone();
+    if labels.dtype().is_int() {
+        let harmless = |label| if label == IGNORED { 0 } else { label };
+        labels =
+            Tensor::from_iter(numbers::<i64>(&labels)?.into_iter().map(harmless), &Device::Cpu)?;
+    }
+    check::indices("class label", &labels, scores[classes.dim(scores.len())], &mut Vec::new())
 }

@@ -1,7 +1,7 @@
 //! A model's answers for many rows: in batches, in evaluation mode and off the tape.
 
-use super::Training;
-use crate::internal::{as_one_call, bail, check, ensure, error, numbers};
+use super::classes::{Classes, IGNORED};
+use crate::internal::{as_one_call, bail, check, ensure, numbers};
 use crate::module::evaluating;
 use crate::{DType, Forward, Module, Result, Tensor};
 
@@ -10,7 +10,7 @@ const ROWS: usize = 128;
 
 /// Shows `judge` the outputs for each batch of `x`, and the batch's first row.
 #[track_caller]
-fn in_batches<T>(
+pub(super) fn in_batches<T>(
     net: &(impl Module + Forward),
     (x, size): (&Tensor, usize),
     judge: impl Fn(Tensor, usize) -> Result<T>,
@@ -29,7 +29,17 @@ fn in_batches<T>(
 }
 
 /// The outputs for any number of rows, computed in batches, in evaluation mode and off the tape.
-/// Afterwards the modes are as they were.
+///
+/// Only the calling thread sees that mode, so others may predict or train meanwhile. A model whose
+/// `forward` starts threads of its own needs [`eval`](Module::eval) first.
+///
+/// ```
+/// # use tealight_core::{nn, predict, randn};
+/// let net = nn::Sequential::new().add(nn::Linear::new(4, 3)?).add(nn::Dropout::new(0.5)?);
+/// let x = randn((1000, 4))?;
+/// assert_eq!(predict(&net, &x)?.to_vec2::<f32>()?, predict(&net, &x)?.to_vec2::<f32>()?);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
 #[track_caller]
 pub fn predict(net: &(impl Module + Forward), x: &Tensor) -> Result<Tensor> {
     Tensor::cat(&in_batches(net, (x, ROWS), |outputs, _| Ok(outputs))?, 0)
@@ -37,15 +47,17 @@ pub fn predict(net: &(impl Module + Forward), x: &Tensor) -> Result<Tensor> {
 
 /// The share of the labels `y` that [`predict`] gets right.
 ///
-/// The guess is the class, along dimension 1, with the highest score. If there is an output for each
-/// label, that is a logit: the guess is 1 above zero, and otherwise 0.
+/// The guess is the class with the highest score. The classes lie along dimension 1, or along the last
+/// if only that fits the labels. If there is an output for each label, that is a logit: the guess is 1
+/// above zero, and otherwise 0. Labels of -100 do not count.
 #[track_caller]
 pub fn accuracy(net: &(impl Module + Forward), x: &Tensor, y: &Tensor) -> Result<f64> {
     check::rows(x, y)?;
     let guesses = in_batches(net, (x, ROWS), |scores, start| {
         let is_binary = scores.elem_count() == y.narrow(0, start, scores.dim(0)?)?.elem_count();
+        let dim = Classes::of(scores.dims(), y.dims()).map(|classes| classes.dim(scores.rank()));
         ensure!(
-            is_binary || scores.dims().get(2..) == y.dims().get(1..),
+            is_binary || dim.is_some(),
             "the model gives each row the shape {:?}, which does not fit labels of shape {:?}; give a class for each row",
             &scores.dims()[1..],
             y.dims()
@@ -54,15 +66,16 @@ pub fn accuracy(net: &(impl Module + Forward), x: &Tensor, y: &Tensor) -> Result
             let row = start + at * scores.dim(0)? / scores.elem_count();
             bail!("the model gives NaN for row {row}; check that row and the weights")
         }
-        let (guesses, classes) =
-            if is_binary { (scores.gt(0.)?, 2) } else { (scores.argmax(1)?, scores.dim(1)?) };
+        let (guesses, classes) = match dim.filter(|_| !is_binary) {
+            Some(dim) => (scores.argmax(dim)?, scores.dim(dim)?),
+            None => (scores.gt(0.)?, 2),
+        };
         Ok((guesses.to_dtype(DType::U32)?, classes))
     })?;
     let (classes, labels) = (guesses[0].1, numbers::<f64>(y)?);
-    if let Some(at) = labels
-        .iter()
-        .position(|label| label.fract() != 0. || !(0.0..classes as f64).contains(label))
-    {
+    let counts = |label: &f64| *label != IGNORED as f64;
+    let is_class = |label: &f64| label.fract() == 0. && (0.0..classes as f64).contains(label);
+    if let Some(at) = labels.iter().position(|label| counts(label) && !is_class(label)) {
         let last = classes - 1;
         bail!(
             "the label {} at position {at} is no class of the model; number them from 0 to {last}",
@@ -71,23 +84,8 @@ pub fn accuracy(net: &(impl Module + Forward), x: &Tensor, y: &Tensor) -> Result
     }
     let guesses =
         numbers::<f64>(&Tensor::cat(&Vec::from_iter(guesses.iter().map(|it| &it.0)), 0)?)?;
-    Ok(guesses.iter().zip(&labels).filter(|(guess, label)| guess == label).count() as f64
-        / labels.len() as f64)
-}
-
-pub(super) fn mean_loss(
-    net: &(impl Module + Forward),
-    x: &Tensor,
-    y: &Tensor,
-    training: &Training,
-) -> Result<f32> {
-    let rows = check::rows(x, y)?;
-    check::positive("the batch size", training.batch_size)?;
-    let sums = in_batches(net, (x, training.batch_size), |outputs, start| {
-        let len = outputs.dim(0)?;
-        Ok(numbers::<f64>(&training.loss.forward(&outputs, &y.narrow(0, start, len)?)?)?[0]
-            * len as f64)
-    });
-    let sums = sums.map_err(|cause| error!("in the validation data, {cause}"))?;
-    Ok((sums.iter().sum::<f64>() / rows as f64) as f32)
+    let hits = guesses.iter().zip(&labels).filter(|(guess, label)| guess == label).count();
+    let count = labels.into_iter().filter(counts).count();
+    ensure!(count > 0, "there is no label but -100; give some that count");
+    Ok(hits as f64 / count as f64)
 }

@@ -1,25 +1,31 @@
 //! Training any model with one call.
 
 mod checks;
+mod classes;
 mod epochs;
 mod evaluate;
+mod pairs;
 mod settings;
+mod step;
 
 pub use checks::check_data;
-pub use epochs::run_epochs;
 pub use evaluate::{accuracy, predict};
+pub use pairs::Pairs;
 pub use settings::{Epoch, History, Training};
+pub use step::diverged;
 
-use crate::internal::{as_one_call, check, ensure, numbers, with_rng};
-use crate::module::{saved_modes, undo::Undo};
-use crate::optim::{Optimizer, clip_grad_norm};
-use crate::{Forward, Module, Result, Tensor, data::Loader};
+use crate::data::{Loader, Source};
+use crate::internal::{as_one_call, check, ensure, error, numbers, with_rng};
+use crate::module::{evaluating, saved_modes};
+use crate::{Forward, Module, Result, Tensor, optim::Optimizer};
+use epochs::{Validate, run_epochs};
 
 /// Trains `net` on shuffled minibatches, and returns each epoch's mean loss. With the same seed it
 /// gives the weights of the loop that you would write over a shuffled [`Loader`].
 ///
 /// The data is checked before the first step. Each epoch runs in training mode, except for parts of
 /// `net` that you have set to evaluate while the rest trains. Afterwards the modes are as they were.
+/// A step that fails, or whose loss or gradient is not finite, is an error and changes nothing.
 ///
 /// ```
 /// # use tealight_core::{History, Module, Training, accuracy, data::{self, toy}, fit, nn, optim};
@@ -65,47 +71,86 @@ pub fn fit(
 #[track_caller]
 pub fn fit_loader(
     net: &(impl Module + Forward),
-    loader: &mut Loader,
+    loader: &mut Loader<impl Source<Batch = (Tensor, Tensor)> + ?Sized>,
     opt: &mut dyn Optimizer,
     training: &Training,
     mut on_epoch: impl FnMut(&mut Epoch) -> Result<()>,
 ) -> Result<Vec<f32>> {
-    let modes = saved_modes(net);
-    let mut step = |x: &Tensor, y: &Tensor, opt: &mut dyn Optimizer| {
+    let (modes, pairs) = (saved_modes(net), Pairs::new(net, training));
+    let step = |(x, y): &(Tensor, Tensor), opt: &mut dyn Optimizer| {
         modes.train();
-        eager_step(net, (x, y), opt, training)
+        pairs.step(x, y, opt)
     };
-    as_one_call(|| run_epochs(net, loader, opt, training, &mut step, &mut on_epoch))
+    as_one_call(|| pairs.run(loader, opt, step, &mut on_epoch))
 }
 
-/// One step on the tape, which gives the loss from before it. On an error no weight has changed.
-pub fn eager_step(
-    net: &(impl Module + Forward),
-    (x, y): (&Tensor, &Tensor),
+/// [`fit_loader`] for batches of any type, and a `loss` of your own that gives a batch's mean.
+///
+/// After each epoch, `loss` is also taken over all of `validation`, in evaluation mode and off the tape.
+/// `net` holds everything that trains; a pair of modules is a module too.
+///
+/// ```
+/// # use tealight_core::{Forward, Module, Training, data::Loader, fit_with, nn, optim, randn};
+/// # use tealight_core::nn::functional as F;
+/// # tealight_core::manual_seed(0);
+/// let (net, a, b) = (nn::Linear::new(4, 2)?, randn((30, 4))?, randn((30, 4))?);
+/// let mut loader = Loader::new(&a, &b, 10)?.shuffle();
+/// let mut opt = optim::Adam::new(net.parameters(), 0.05)?;
+/// let losses = fit_with(
+///     &net,
+///     &mut loader,
+///     None,
+///     &mut opt,
+///     &Training::default(),
+///     |(a, b)| F::mse_loss(&net.forward(a)?, &net.forward(b)?),
+///     |_| Ok(()),
+/// )?;
+/// assert!(losses[9] < losses[0]);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[track_caller]
+pub fn fit_with<S: Source + ?Sized>(
+    net: &impl Module,
+    loader: &mut Loader<S>,
+    validation: Option<&mut Loader<dyn Source<Batch = S::Batch> + '_>>,
     opt: &mut dyn Optimizer,
     training: &Training,
+    loss: impl FnMut(&S::Batch) -> Result<Tensor>,
+    mut on_epoch: impl FnMut(&mut Epoch) -> Result<()>,
+) -> Result<Vec<f32>> {
+    ensure!(
+        training.validation.is_none(),
+        "fit_with does not read Training::validation; give it a second loader instead"
+    );
+    let (modes, loss) = (saved_modes(net), &std::cell::RefCell::new(loss));
+    let loss = |batch: &S::Batch| loss.borrow_mut()(batch);
+    let mut step = |batch: &S::Batch, opt: &mut dyn Optimizer| {
+        modes.train();
+        step::step(net, opt, training.clip_norm, || loss(batch), || Ok(()))
+    };
+    let mut validate = validation.map(|held| {
+        move || {
+            let mean = evaluating(net, || mean_loss(held, loss));
+            mean.map_err(|cause| error!("in the validation data, {cause}"))
+        }
+    });
+    let validate: Validate = validate.as_mut().map(|it| it as _);
+    as_one_call(|| run_epochs(net, loader, opt, training, &mut step, validate, &mut on_epoch))
+}
+
+/// Over a whole epoch in the rows' own order, wherever the loader stands. Batches count by their rows.
+fn mean_loss<S: Source + ?Sized>(
+    loader: &mut Loader<S>,
+    loss: impl Fn(&S::Batch) -> Result<Tensor>,
 ) -> Result<f32> {
-    let (loss, undo) = Undo::recording(|| training.loss.forward(&net.forward(x)?, y))?;
-    let value = numbers::<f32>(&loss)?[0];
-    if !value.is_finite() {
-        check::finite_tensor("the batch", x)?;
-        check::finite_tensor("the batch's y", y)?;
+    let (at, mut total, mut count) = (loader.order.at, 0., 0);
+    for rows in (0..at.batches()).map(|batch| Vec::from_iter(at.places(batch))) {
+        let loss = loss(&loader.source.read(&rows)?)?;
+        step::check_is_one_number(&loss)?;
+        (total, count) =
+            (total + numbers::<f64>(&loss)?[0] * rows.len() as f64, count + rows.len());
     }
-    ensure!(
-        value.is_finite(),
-        "training diverged: the loss is {value}. The weights are as they were before this step; lower the learning rate, or scale the data"
-    );
-    ensure!(
-        loss.requires_grad() || net.parameters().iter().any(|parameter| !parameter.is_frozen()),
-        "every parameter of the model is frozen, so a step would learn nothing; call unfreeze() on what should train"
-    );
-    let mut grads = loss.backward()?;
-    if let Some(most) = training.clip_norm {
-        clip_grad_norm(&net.parameters(), &mut grads, most)?;
-    }
-    opt.step(&grads)?;
-    undo.cancel();
-    Ok(value)
+    Ok((total / count as f64) as f32)
 }
 
 impl Training {

@@ -1,7 +1,8 @@
 //! What a training run is told, and what it tells.
 
 use crate::optim::{Optimizer, Scheduler};
-use crate::{Result, Tensor, nn::Loss};
+use crate::{Module, Result, Tensor, checkpoint::Resume, data::order::Order, nn::Loss};
+use std::path::Path;
 
 /// The settings of [`fit`](crate::fit) and `Mlp::fit`. End the literal with `..Default::default()`.
 #[derive(Clone, Debug)]
@@ -10,6 +11,8 @@ pub struct Training {
     pub loss: Loss,
     /// The most passes over the data: 10.
     pub epochs: usize,
+    /// The most steps, over all epochs. The last epoch is then cut short, and the loader waits there.
+    pub max_steps: Option<usize>,
     /// The rows in a step: 128.
     pub batch_size: usize,
     /// Leaves out an epoch's short last batch, which batch normalisation may not be able to train on.
@@ -36,6 +39,7 @@ impl Default for Training {
         Self {
             loss: Loss::CrossEntropy,
             epochs: 10,
+            max_steps: None,
             batch_size: 128,
             drop_last: false,
             validation: None,
@@ -55,17 +59,27 @@ pub struct Epoch<'a> {
     pub number: usize,
     /// The mean training loss.
     pub loss: f32,
-    /// The mean loss on [`Training::validation`].
+    /// The mean loss on the validation data.
     pub validation_loss: Option<f32>,
     /// For a schedule of your own to step.
     pub optimizer: &'a mut dyn Optimizer,
     pub(super) last: bool,
+    pub(super) net: &'a dyn Module,
+    pub(super) schedule: Option<&'a mut Scheduler>,
+    pub(super) order: &'a mut Order,
 }
 
 impl Epoch<'_> {
     /// Makes this epoch the last.
     pub fn stop(&mut self) {
         self.last = true;
+    }
+
+    /// Saves the run as it stands, with its loader and its schedule, for [`Resume::load`].
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let mut run = Resume::new(self.net, self.optimizer);
+        (run.scheduler, run.loader) = (self.schedule.as_deref_mut(), Some(&mut *self.order));
+        run.save(path)
     }
 }
 

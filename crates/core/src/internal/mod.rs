@@ -4,7 +4,7 @@ pub mod check;
 
 pub use crate::checkpoint::atomic::write_atomically;
 pub use crate::checkpoint::file::Checkpoint;
-pub use crate::fit::{check_data, eager_step, run_epochs};
+pub use crate::fit::{Pairs, check_data, diverged};
 pub use crate::nn::kernel_loss::KernelLoss;
 pub use crate::optim::slot::Gradient;
 pub use tealight_autograd::internal::*;

@@ -21,19 +21,22 @@ use visitor::{Contents, Role};
 /// What a model holds: parameters, buffers and other modules. Derive it.
 ///
 /// The derive visits every field, so a field that tealight does not know is a compile error and
-/// never a layer that silently fails to train. Mark such a field `#[module(skip)]`.
+/// never a layer that silently fails to train. Mark such a field `#[module(skip)]`. Where a key cannot
+/// be a field's name, `#[module(rename = "..")]` gives it.
 ///
 /// ```
 /// # use tealight_core::{Module, nn};
 /// #[derive(Module)]
 /// struct Net {
 ///     layers: Vec<nn::Linear>,
+///     #[module(rename = "self")]
+///     norm: nn::RmsNorm,
 ///     temperature: f64,
 /// }
 ///
-/// let net = Net { layers: vec![nn::Linear::new(4, 2)?], temperature: 1. };
+/// let net = Net { layers: vec![nn::Linear::new(4, 2)?], norm: nn::RmsNorm::new(2)?, temperature: 1. };
 /// let names: Vec<_> = net.named_parameters().into_iter().map(|(name, _)| name).collect();
-/// assert_eq!(names, ["layers.0.weight", "layers.0.bias"]);
+/// assert_eq!(names, ["layers.0.weight", "layers.0.bias", "self.weight"]);
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
 ///

@@ -79,6 +79,12 @@ macro_rules! batch_norm {
                     mode: Mode::default(),
                 })
             }
+
+            /// With this `eps` in place of the default.
+            #[must_use]
+            pub fn eps(self, eps: f64) -> Self {
+                Self { eps, ..self }
+            }
         }
 
         impl Forward for $name {

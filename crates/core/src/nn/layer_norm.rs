@@ -38,6 +38,12 @@ impl LayerNorm {
         })
     }
 
+    /// With this `eps` in place of the default.
+    #[must_use]
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
+
     fn used_bias(&self) -> Option<&Parameter> {
         (self.bias.elem_count() > 0).then_some(&self.bias)
     }
@@ -75,6 +81,12 @@ impl RmsNorm {
     /// For inputs whose last sizes are `shape`, such as `128` or `(8, 8)`.
     pub fn new(shape: impl Into<Shape>) -> Result<Self> {
         Ok(Self { weight: ones("RmsNorm", shape.into())?, eps: None })
+    }
+
+    /// With this `eps` in place of the default.
+    #[must_use]
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps: Some(eps), ..self }
     }
 }
 

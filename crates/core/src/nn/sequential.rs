@@ -12,14 +12,25 @@ impl<L: Module + Forward> Layer for L {
     }
 }
 
+/// A closure as a layer.
+#[derive(Module)]
+struct Function(#[module(skip)] Box<dyn Forward + Send + Sync>);
+
+impl Forward for Function {
+    fn forward(&self, x: &Tensor) -> Result<Tensor> {
+        self.0.forward(x)
+    }
+}
+
 /// Modules applied one after another, and numbered from 0 as PyTorch numbers them.
 ///
 /// ```
-/// # use tealight_core::{Module, nn};
+/// # use tealight_core::{Forward, Module, nn, randn};
 /// let net = nn::Sequential::new()
 ///     .add(nn::Linear::new(4, 8)?)
 ///     .add(nn::Activation::Relu)
 ///     .add(nn::Linear::new(8, 2)?);
+/// assert_eq!(net.forward(&randn((5, 4))?)?.dims(), [5, 2]);
 /// assert!(net.state_dict()?.contains_key("2.weight"));
 /// # Ok::<(), tealight_core::Error>(())
 /// ```
@@ -41,6 +52,20 @@ impl Sequential {
     pub fn add(mut self, layer: impl Module + Forward + 'static) -> Self {
         self.layers.push(Box::new(layer));
         self
+    }
+
+    /// Appends a layer with no parameters. It takes a number like any other. A module that the closure
+    /// holds is not part of the model, so it is neither trained nor saved: [`add`](Self::add) that.
+    ///
+    /// ```
+    /// # use tealight_core::{Forward, nn};
+    /// let net = nn::Sequential::new().add(nn::Embedding::new(9, 4)?).add_fn(|x| x.mean(1));
+    /// assert_eq!(net.forward(&tealight_core::randint(0, 9, (2, 7))?)?.dims(), [2, 4]);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    #[must_use]
+    pub fn add_fn(self, layer: impl Fn(&Tensor) -> Result<Tensor> + Send + Sync + 'static) -> Self {
+        self.add(Function(Box::new(layer)))
     }
 }
 

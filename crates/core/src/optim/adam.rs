@@ -4,6 +4,17 @@ use crate::{Result, Tensor, internal::ensure};
 use tealight_kernels::Update;
 
 /// Adam. Its weight decay, 0 by default, is an L2 penalty added to the gradient.
+///
+/// ```
+/// # use tealight_core::{Device, Parameter, Tensor, optim::{Adam, Optimizer}};
+/// let w = Parameter::new(Tensor::new(&[3f32, -2.], &Device::Cpu)?)?;
+/// let mut opt = Adam::new([w.clone()], 0.1)?.betas(0.9, 0.99);
+/// for _ in 0..200 {
+///     opt.step(&w.sqr()?.sum_all()?.backward()?)?;
+/// }
+/// assert!(w.norm()?.to_scalar::<f32>()? < 0.01);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
 pub type Adam = Optim<AdamRule<false>>;
 
 /// Adam whose weight decay, 0.01 by default, shrinks the weights directly.

@@ -11,6 +11,7 @@ pub(super) enum Curve {
     LinearWarmup { start_factor: f64, steps: u64 },
     OneCycle { max_lr: f64, steps: u64 },
     OnPlateau { factor: f64, patience: u64 },
+    FromFn,
 }
 
 impl Curve {
@@ -32,7 +33,7 @@ impl Curve {
                 lr * gamma
             }
             Self::OnPlateau { factor, .. } if stalled && lr * (1. - factor) > 1e-8 => lr * factor,
-            Self::StepDecay { .. } | Self::OnPlateau { .. } => lr,
+            Self::StepDecay { .. } | Self::OnPlateau { .. } | Self::FromFn => lr,
             Self::Cosine { steps, min_lr } => {
                 follow(min_lr, &|t| ease(1., 0., t / steps as f64)).max(0.)
             }

@@ -69,6 +69,10 @@ impl Engine {
         self.groups.iter().flat_map(|group| &group.slots)
     }
 
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.slots().map(|slot| &slot.parameter)
+    }
+
     pub(super) fn all_frozen(&self) -> Error {
         error!(
             "every parameter of this optimizer is frozen ({}), so a step would learn nothing; call unfreeze() on what should train",

@@ -56,6 +56,15 @@ pub trait Optimizer: Send + Sync {
 
     /// Updates each parameter that is not frozen. Fails, changing nothing, if one has no gradient or
     /// if all are frozen.
+    ///
+    /// ```
+    /// # use tealight_core::{Device, Parameter, Tensor, optim::{Optimizer, Sgd}};
+    /// let w = Parameter::new(Tensor::new(3f32, &Device::Cpu)?)?;
+    /// let mut opt = Sgd::new([w.clone()], 0.25)?;
+    /// opt.step(&w.sqr()?.backward()?)?; // the slope of w² at 3 is 6
+    /// assert_eq!(w.to_scalar::<f32>()?, 3. - 0.25 * 6.);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
     fn step(&mut self, grads: &Gradients) -> Result<()> {
         self.engine_mut().step(|parameter| parameter.grad(grads).map(Gradient::Tensor))
     }

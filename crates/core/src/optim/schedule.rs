@@ -1,10 +1,11 @@
 //! Learning rates that change as training goes on.
 
 use super::curve::Curve;
-use super::stage::{Setting, Stage};
+use super::stage::{Factor, Setting, Stage};
 use super::{Optimizer, set_lrs};
 use crate::Result;
 use crate::internal::{check, ensure};
+use std::sync::Arc;
 
 /// Changes an optimizer's learning rates, as the schedulers in `torch.optim.lr_scheduler` do.
 ///
@@ -73,14 +74,36 @@ impl Scheduler {
         Self::start(opt, Curve::OnPlateau { factor, patience: patience as u64 })
     }
 
+    /// `LambdaLR`: the rate that the optimizer has now, times `factor` of the step, counted from 0.
+    /// Like PyTorch's, it sets the rate outright. `factor` may be asked about a step more than once.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn, optim::{self, Optimizer, Scheduler}};
+    /// let mut opt = optim::Sgd::new(nn::Linear::new(2, 1)?.parameters(), 1.)?;
+    /// let mut schedule = Scheduler::from_fn(&mut opt, |step| 1. / (step + 1) as f64)?;
+    /// (0..3).try_for_each(|_| schedule.step(&mut opt))?;
+    /// assert_eq!(opt.lr(), 0.25);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    pub fn from_fn(
+        opt: &mut dyn Optimizer,
+        factor: impl Fn(usize) -> f64 + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Self::start_with(opt, Curve::FromFn, Some(Factor(Arc::new(factor))))
+    }
+
     fn start(opt: &mut dyn Optimizer, curve: Curve) -> Result<Self> {
+        Self::start_with(opt, curve, None)
+    }
+
+    fn start_with(opt: &mut dyn Optimizer, curve: Curve, factor: Option<Factor>) -> Result<Self> {
         let lrs = opt.lrs();
         let base = match curve {
             Curve::OneCycle { max_lr, .. } => vec![max_lr / 25.; lrs.len()],
             _ if opt.origin().left == lrs => opt.origin().base.clone(),
             _ => lrs.clone(),
         };
-        let mut schedule = Self { stages: vec![Stage::new(curve, base.clone())] };
+        let mut schedule = Self { stages: vec![Stage::new(curve, factor, base.clone())] };
         schedule.apply(opt, lrs, 0.)?;
         *opt.origin() = Origin { base, left: opt.lrs() };
         Ok(schedule)
@@ -158,17 +181,33 @@ impl Scheduler {
     /// Moves on by one step, given a metric for which lower is better. Only
     /// [`on_plateau`](Self::on_plateau) looks at it.
     pub fn step_on(&mut self, opt: &mut dyn Optimizer, metric: f64) -> Result<()> {
-        let (mut next, lrs) = (self.clone(), opt.lrs());
-        next.stages.iter_mut().for_each(|stage| stage.steps = stage.steps.saturating_add(1));
+        let (mut next, lrs) = (self.advanced(), opt.lrs());
         next.apply(opt, lrs, metric)?;
         *self = next;
         Ok(())
     }
 
-    /// Passes `lrs` through the stages and on to the optimizer, which an error leaves as it was.
-    fn apply(&mut self, opt: &mut dyn Optimizer, lrs: Vec<f64>, metric: f64) -> Result<()> {
+    /// Fails if the next step would, whatever its metric.
+    pub(crate) fn check_next(&self, opt: &dyn Optimizer) -> Result<()> {
+        self.advanced().setting(opt.lrs(), 0.).map(drop)
+    }
+
+    fn advanced(&self) -> Self {
+        let mut next = self.clone();
+        next.stages.iter_mut().for_each(|stage| stage.steps = stage.steps.saturating_add(1));
+        next
+    }
+
+    fn setting(&mut self, lrs: Vec<f64>, metric: f64) -> Result<Setting> {
         let mut setting = Setting { lrs, momentum: None };
         self.stages.iter_mut().try_for_each(|stage| stage.apply(&mut setting, metric))?;
+        setting.lrs.iter().try_for_each(|&lr| check::non_negative("the learning rate", lr))?;
+        Ok(setting)
+    }
+
+    /// Passes `lrs` through the stages and on to the optimizer, which an error leaves as it was.
+    fn apply(&mut self, opt: &mut dyn Optimizer, lrs: Vec<f64>, metric: f64) -> Result<()> {
+        let setting = self.setting(lrs, metric)?;
         set_lrs(opt.engine_mut(), &setting.lrs)?;
         if let Some(momentum) = setting.momentum {
             for group in &mut opt.engine_mut().groups {
@@ -176,6 +215,14 @@ impl Scheduler {
             }
         }
         Ok(())
+    }
+
+    /// Goes to where the stages were saved, which it [`accepts`](Self::accepts).
+    pub(crate) fn seek(&mut self, saved: Vec<Stage>) {
+        for (own, mut saved) in self.stages.iter_mut().zip(saved) {
+            saved.factor = own.factor.take();
+            *own = saved;
+        }
     }
 
     pub(crate) fn accepts(&self, saved: &[Stage]) -> Result<()> {

@@ -4,6 +4,19 @@ use crate::{Result, Tensor, internal::ensure};
 use tealight_kernels::Update;
 
 /// Stochastic gradient descent, with optional momentum and weight decay.
+///
+/// ```
+/// # use tealight_core::{Forward, Module, nn::{self, functional as F}, optim::{Optimizer, Sgd}, randn};
+/// # tealight_core::manual_seed(0);
+/// let (net, x) = (nn::Linear::new(3, 1)?, randn((20, 3))?);
+/// let y = x.sum_keepdim(1)?;
+/// let mut opt = Sgd::new(net.parameters(), 0.05)?.momentum(0.9);
+/// for _ in 0..200 {
+///     opt.step(&F::mse_loss(&net.forward(&x)?, &y)?.backward()?)?;
+/// }
+/// assert!(F::mse_loss(&net.forward(&x)?, &y)?.to_scalar::<f32>()? < 1e-4);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
 pub type Sgd = Optim<SgdRule>;
 
 settings! {

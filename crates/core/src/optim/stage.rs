@@ -4,10 +4,14 @@ use super::curve::Curve;
 use crate::Result;
 use crate::internal::{bail, ensure};
 use serde::{Deserialize, Serialize};
+use std::{fmt, sync::Arc};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Stage {
     pub(super) curve: Curve,
+    /// The closure of [`Curve::FromFn`], which no file can hold.
+    #[serde(skip)]
+    pub(super) factor: Option<Factor>,
     #[serde(default)]
     pub(super) turn: Turn,
     /// Each group's learning rate before the schedule.
@@ -17,6 +21,15 @@ pub(crate) struct Stage {
     /// The lowest metric so far, and how many steps have failed to beat it.
     best: Option<f64>,
     stalled: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Factor(pub Arc<dyn Fn(usize) -> f64 + Send + Sync>);
+
+impl fmt::Debug for Factor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a closure")
+    }
 }
 
 /// The steps at which a stage acts.
@@ -35,8 +48,8 @@ pub(super) struct Setting {
 }
 
 impl Stage {
-    pub(super) fn new(curve: Curve, base: Vec<f64>) -> Self {
-        Self { curve, turn: Turn::default(), base, steps: 0, best: None, stalled: 0 }
+    pub(super) fn new(curve: Curve, factor: Option<Factor>, base: Vec<f64>) -> Self {
+        Self { curve, factor, turn: Turn::default(), base, steps: 0, best: None, stalled: 0 }
     }
 
     /// Makes this stage's change for the step that it is at, if it is its turn.
@@ -51,6 +64,15 @@ impl Stage {
             return Ok(());
         }
         let t = self.steps - from;
+        if let Some(Factor(factor)) = &self.factor {
+            let factor = factor(t as usize);
+            ensure!(
+                factor.is_finite() && factor >= 0.,
+                "the schedule's closure gave {factor} for step {t}; it must be finite and not negative"
+            );
+            setting.lrs = self.base.iter().map(|base| base * factor).collect();
+            return Ok(());
+        }
         let stalled = match self.curve {
             Curve::OnPlateau { patience, .. } if t > 0 => self.has_stalled(metric, patience),
             Curve::OneCycle { steps, .. } if t > steps => bail!(

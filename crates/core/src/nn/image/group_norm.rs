@@ -33,6 +33,12 @@ impl GroupNorm {
         let filled = |value| Parameter::new(init::filled(channels, value)?);
         Ok(Self { weight: filled(1.)?, bias: filled(0.)?, eps: 1e-5, groups })
     }
+
+    /// With this `eps` in place of the default.
+    #[must_use]
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
 }
 
 impl Forward for GroupNorm {
