@@ -8,6 +8,7 @@ mod checkpoints;
 mod compiled;
 mod data;
 mod fit;
+mod foreign_keys;
 mod from_candle;
 mod functional;
 mod inside;

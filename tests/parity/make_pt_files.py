@@ -1,6 +1,7 @@
 """Writes the files that `pt_files.rs` reads, as people save them with `torch.save`."""
 
 from argparse import Namespace
+from collections import Counter, defaultdict, deque
 from pathlib import Path
 
 import numpy as np
@@ -63,4 +64,38 @@ save("meta", {"weight": torch.empty(1, device="meta")})
 save("sparse", {"weight": torch.eye(2).to_sparse()})
 save("complex", {"weight": torch.ones(1, dtype=torch.complex64)})
 save("legacy", twice, _use_new_zipfile_serialization=False)
-save("protocol_4", twice, pickle_protocol=4)
+
+
+class Notes(dict):
+    """Its keys are its attributes too, so it holds itself."""
+
+    def __init__(self, **entries):
+        super().__init__(**entries)
+        self.__dict__ = self
+
+
+clutter = Notes(
+    recent=deque([0.5, torch.tensor(0.25)], maxlen=9),
+    best=np.float32(0.5),
+    curve=np.arange(3.0),
+    optimizer=opt,
+    schedule=torch.optim.lr_scheduler.StepLR(opt, 3),
+    criterion=nn.CrossEntropyLoss(weight=torch.ones(3)),
+    metrics={"loss": torch.tensor(0.5), "accuracy": torch.tensor(0.9)},
+    others=[
+        {1, 2},
+        frozenset([3]),
+        b"bytes",
+        bytearray(2),
+        Counter("aab"),
+        defaultdict(list),
+        2**70,
+    ],
+    critic=twice,
+    run=Notes(model=Notes(**state)),
+)
+for protocol in range(2, 6):
+    save(f"cluttered_{protocol}", clutter, pickle_protocol=protocol)
+save("beside_sparse", ({"model": state}, torch.eye(2).to_sparse()))
+save("with_metrics", {**state, "metrics": clutter["metrics"]})
+save("wrapped", {"module": torch.compile(nn.DataParallel(net)).state_dict()})

@@ -42,6 +42,32 @@ fn a_state_dict_loads_alone_or_from_within_a_checkpoint() -> Result<()> {
 }
 
 #[test]
+fn the_state_dict_that_fits_loads_whatever_lies_beside_it() -> Result<()> {
+    let cluttered = (2..6).map(|protocol| format!("cluttered_{protocol}"));
+    for name in cluttered.chain(["beside_sparse", "with_metrics", "wrapped"].map(String::from)) {
+        let (path, nets) = (file(&format!("{name}.pt")), [net()?, net()?]);
+        nets[0].load(&path)?;
+        assert_eq!(nets[1].load_partial(&path)?, Default::default());
+        nets.iter()
+            .try_for_each(|net| assert_same(&net.state_dict()?, "state_dict.safetensors"))?;
+    }
+    let (path, critic) = (file("cluttered_3.pt"), nn::Linear::new(1, 1)?);
+    let all = load_tensors(&path)?;
+    assert_eq!((all.len(), numbers(&all["recent.1"])), (7 + 2 + 2 + 1, vec![0.25]));
+    critic.load(&path)?;
+    assert_eq!(numbers(&critic.weight), numbers(&all["critic.weight"]));
+    assert!(inspect(&path)?.contains("warning: \"optimizer\" is a whole pickled model or other"));
+    fails([[critic]].load_partial(&path), &["\"0.0.weight\"", "7 such as \"0.bias\""]);
+
+    // Two that fit are told apart as the error says, and a module of both takes both.
+    let (path, one) = (file("two_models.pt"), || nn::Linear::new(1, 1));
+    fails(one()?.load(&path), &["load_mapped", "strip_prefix(\"generator.\")"]);
+    one()?.load_mapped(&path, |key| Some(key.strip_prefix("generator.")?.into()))?;
+    let both = [("average".to_owned(), one()?), ("generator".to_owned(), one()?)];
+    std::collections::BTreeMap::from(both).load(&path)
+}
+
+#[test]
 fn every_dtype_and_layout_loads_whole() -> Result<()> {
     assert_same(&load_tensors(file("kinds.pt"))?, "kinds.safetensors")?;
     assert_eq!(numbers(&load_tensors(file("lone_tensor.pt"))?["tensor"]), [-4., -3., -2., -1.]);
@@ -60,12 +86,12 @@ fn what_cannot_load_is_named() -> Result<()> {
     );
     fails(load("model_in_dict"), &["\"net\" is a whole pickled model"]);
     fails(load("two_models"), &["several state dicts", "\"average\", \"generator\""]);
-    fails(load("model_in_model"), &["several state dicts", "\"average\", \"the outermost\""]);
+    fails(load("model_in_model"), &["several state dicts", "\"the outermost\", \"average\""]);
     fails(load("meta"), &["\"weight\" is", "meta"]);
     fails(load("sparse"), &["\"weight\" is a sparse", "to_dense"]);
     fails(load("complex"), &["\"weight\" is ComplexFloat"]);
     fails(load("legacy"), &["before 1.6"]);
-    fails(load("protocol_4"), &["protocol 4"]);
+    fails(load_tensors(file("beside_sparse.pt")), &["\"1\" is a sparse"]);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use crate::internal::{bail, check, ensure};
 use crate::{DType, Device, Result, Tensor};
-use safetensors::{Dtype, View, tensor::TensorView};
+use safetensors::{Dtype, View};
 
 /// The types that go into a file, and come out as they went in.
 const KEPT: [DType; 10] = {
@@ -20,28 +20,35 @@ pub(super) fn to_view(name: &str, tensor: &Tensor) -> Result<impl View + use<>> 
     Ok(tensor.detach().to_device(&Device::Cpu)?.to_candle())
 }
 
-pub(super) fn from_view(name: &str, view: &TensorView) -> Result<Tensor> {
-    let (bytes, shape) = (view.data(), view.shape());
-    check_shape(shape)?;
-    let raw = |bytes: &[u8], dtype| Tensor::from_raw_buffer(bytes, dtype, shape, &Device::Cpu);
-    match view.dtype() {
-        Dtype::BOOL => raw(bytes, DType::U8),
-        Dtype::I8 => {
-            let wide = bytes.iter().flat_map(|&byte| i16::from(byte as i8).to_le_bytes());
-            raw(&wide.collect::<Vec<_>>(), DType::I16)
-        }
-        Dtype::U16 => {
-            let wide = bytes.chunks(2).flat_map(|pair| [pair[0], pair[1], 0, 0]);
-            raw(&wide.collect::<Vec<_>>(), DType::U32)
-        }
-        stored => match DType::try_from(stored) {
-            Ok(dtype) if KEPT.contains(&dtype) => raw(bytes, dtype),
-            _ => bail!("{name:?} is {stored}, which tealight does not read; convert it to F32"),
-        },
+/// The type that numbers which were `saved_as` this have as a tensor.
+pub(super) fn read_as(name: &str, saved_as: Dtype) -> Result<DType> {
+    match (saved_as, DType::try_from(saved_as)) {
+        (Dtype::BOOL, _) => Ok(DType::U8),
+        (Dtype::I8, _) => Ok(DType::I16),
+        (Dtype::U16, _) => Ok(DType::U32),
+        (_, Ok(dtype)) if KEPT.contains(&dtype) => Ok(dtype),
+        _ => bail!("{name:?} is {saved_as}, which tealight does not read; convert it to F32"),
     }
 }
 
+/// A vector of the `dtype` that [`read_as`] gives.
+pub(super) fn from_bytes(bytes: &[u8], saved_as: Dtype, dtype: DType) -> Result<Tensor> {
+    let wide: Vec<u8>;
+    let bytes = match saved_as {
+        Dtype::I8 => {
+            wide = bytes.iter().flat_map(|&byte| i16::from(byte as i8).to_le_bytes()).collect();
+            &wide
+        }
+        Dtype::U16 => {
+            wide = bytes.chunks(2).flat_map(|pair| [pair[0], pair[1], 0, 0]).collect();
+            &wide
+        }
+        _ => bytes,
+    };
+    Tensor::from_raw_buffer(bytes, dtype, &[bytes.len() / dtype.size_in_bytes()], &Device::Cpu)
+}
+
 /// A file's length bounds the shape of each of its tensors, except an empty one.
-fn check_shape(dims: &[usize]) -> Result<()> {
+pub(super) fn check_shape(dims: &[usize]) -> Result<()> {
     if dims.contains(&0) { check::size(dims).map(drop) } else { Ok(()) }
 }

@@ -1,10 +1,11 @@
 //! Describing a file of tensors.
 
+use super::index::{Input, header};
+use super::pt;
 use super::stamp::{KEY, Stamp};
-use super::{file, pt};
+use super::stored::Reader;
 use crate::Result;
 use crate::internal::{error, printable};
-use safetensors::SafeTensors;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -12,38 +13,49 @@ use std::path::Path;
 /// and whether they match its checksum.
 pub fn inspect(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
-    file::read(path)
-        .and_then(|bytes| if pt::is_one(&bytes) { describe_pt(&bytes) } else { describe(&bytes) })
-        .map_err(|cause| error!("cannot read {path:?}: {cause}"))
+    let description = Input::Path(path).reader().and_then(describe);
+    description.map_err(|cause| error!("cannot read {path:?}: {cause}"))
 }
 
-fn describe_pt(bytes: &[u8]) -> Result<String> {
-    let tensors = pt::read(bytes)?.tensors;
-    let rows = tensors.iter().map(|(name, it)| (&**name, format!("{:?}", it.dtype()), it.dims()));
-    Ok(with_table(vec!["PyTorch file".into()], rows.collect(), bytes.len()))
+fn describe_pt(mut file: Reader) -> Result<String> {
+    let contents = pt::read(&mut file)?;
+    contents.check_has_any()?;
+    let (mut faults, mut rows) = (Vec::from_iter(&contents.left_out), Vec::new());
+    for (name, found) in &contents.tensors {
+        match &found.stored {
+            Ok(it) => rows.push((&**name, format!("{:?}", it.dtype), &it.dims[..])),
+            Err(fault) => faults.push(fault),
+        }
+    }
+    let warnings = faults.iter().map(|fault| format!("warning: {fault}"));
+    Ok(with_table(["PyTorch file".into()].into_iter().chain(warnings).collect(), rows, file.len))
 }
 
-fn describe(bytes: &[u8]) -> Result<String> {
-    let (_, header) = SafeTensors::read_metadata(bytes).map_err(file::damaged)?;
-    let file = SafeTensors::deserialize(bytes).map_err(file::damaged)?;
+fn describe(mut file: Reader) -> Result<String> {
+    let Some((header, start)) = header(&mut file)? else { return describe_pt(file) };
     let mut lines = Vec::new();
     for (key, value) in header.metadata().iter().flatten().collect::<BTreeMap<_, _>>() {
         match Stamp::parse(value) {
             Ok(stamp) if key == KEY => {
                 let (kind, version) = (&stamp.kind, stamp.format_version);
                 lines.push(format!("tealight {kind} file, format version {version}"));
-                lines.extend(stamp.verify(&file).err().map(|fault| format!("warning: {fault}")));
+                lines.extend(
+                    stamp
+                        .verify(&header, start, &mut file)
+                        .err()
+                        .map(|fault| format!("warning: {fault}")),
+                );
             }
             _ => lines.push(format!("{key}: {value}")),
         }
     }
     let tensors: BTreeMap<_, _> = header.tensors().into_iter().collect();
     let rows = tensors.iter().map(|(name, it)| (&**name, it.dtype.to_string(), &it.shape[..]));
-    Ok(with_table(lines, rows.collect(), bytes.len()))
+    Ok(with_table(lines, rows.collect(), file.len))
 }
 
 /// `lines`, then each tensor's name, dtype and shape, then the totals.
-fn with_table(mut lines: Vec<String>, rows: Vec<(&str, String, &[usize])>, bytes: usize) -> String {
+fn with_table(mut lines: Vec<String>, rows: Vec<(&str, String, &[usize])>, bytes: u64) -> String {
     let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0).min(60);
     let mut numbers = 0;
     for (name, dtype, shape) in &rows {

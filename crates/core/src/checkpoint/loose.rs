@@ -28,6 +28,7 @@ pub fn save_tensors(
 /// The tensors of any safetensors file, or of a `.pt` file from `torch.save`, on the CPU.
 ///
 /// In a `.pt` file, dictionaries and lists within others give dotted names, such as `model.0.weight`.
+/// Other Python objects are passed by, with any tensors that they hold.
 /// Types that a tensor cannot have are widened: `bool` to `u8`, `i8` to `i16` and `u16` to `u32`.
 pub fn load_tensors(path: impl AsRef<Path>) -> Result<StateDict> {
     Checkpoint::open(path.as_ref(), |file| Ok(file.tensors))

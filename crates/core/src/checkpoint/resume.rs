@@ -114,7 +114,7 @@ impl<'a> Resume<'a> {
 
     fn import(self, mut file: Checkpoint) -> Result<()> {
         let details = Details::of(&file)?;
-        let weights = Plan::new(self.module, &file.take("model."))?.strict()?;
+        let weights = Plan::new(self.module, &file.take("model."))?;
         let scheduler = pair("scheduler", self.scheduler, details.scheduler)?;
         let loader = pair("loader", self.loader, details.loader)?;
         scheduler.iter().try_for_each(|(own, saved)| own.accepts(saved))?;

@@ -33,5 +33,5 @@ pub(super) fn blend(to: &impl Module, from: &(impl Module + ?Sized), share: f64)
         }
         state.insert(own.name, new);
     }
-    Plan::new(to, &state)?.strict()?.commit()
+    Plan::new(to, &state)?.commit()
 }

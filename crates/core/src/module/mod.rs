@@ -1,6 +1,7 @@
 //! The `Module` trait: everything that is done to a model as a whole, on top of one traversal.
 
 mod copy;
+pub(crate) mod matching;
 mod mode;
 mod outline;
 pub(crate) mod state;
@@ -8,12 +9,15 @@ pub(crate) mod summary;
 pub(crate) mod undo;
 mod visitor;
 
+pub use matching::Skipped;
 pub use mode::Mode;
-pub use state::{Skipped, StateDict};
+pub use state::StateDict;
 pub use visitor::Visitor;
 
+use crate::checkpoint::{index::Input, weights};
 use crate::internal::{Checkpoint, as_layer, ensure, watch_layers};
 use crate::{DType, Device, Forward, Parameter, Result, Tensor, no_grad};
+use matching::Demand;
 use mode::SavedModes;
 use std::path::Path;
 use visitor::{Contents, Role};
@@ -72,7 +76,8 @@ pub trait Module: Send + Sync {
     }
 
     /// Copies in a [`StateDict`], or any map like it, that has exactly this module's keys and shapes.
-    /// On an error nothing has changed.
+    /// The `module.` and `_orig_mod.` that PyTorch's wrappers add are passed by. On an error nothing
+    /// has changed.
     fn load_state_dict<'a>(
         &self,
         state: impl IntoIterator<Item = (&'a String, &'a Tensor)>,
@@ -81,11 +86,22 @@ pub trait Module: Send + Sync {
         Self: Sized,
     {
         let state = state.into_iter().map(|(key, value)| (key.clone(), value.clone())).collect();
-        state::Plan::new(self, &state)?.strict()?.commit()
+        state::Plan::new(self, &state)?.commit()
     }
 
     /// Writes a safetensors file under PyTorch's keys. The path holds the old file or the new one,
     /// whole, whatever happens meanwhile.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("net.safetensors");
+    /// let (trained, fresh) = (nn::Linear::new(4, 2)?, nn::Linear::new(4, 2)?);
+    /// trained.save(&path)?;
+    /// fresh.load(&path)?;
+    /// assert_eq!(fresh.weight.to_vec2::<f32>()?, trained.weight.to_vec2::<f32>()?);
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
     fn save(&self, path: impl AsRef<Path>) -> Result<()>
     where
         Self: Sized,
@@ -93,14 +109,47 @@ pub trait Module: Send + Sync {
         Checkpoint::write(path.as_ref(), state::KIND, &self.state_dict()?, &())
     }
 
-    /// Loads a file that tealight or PyTorch saved, as [`load_state_dict`](Self::load_state_dict) would.
+    /// Loads a file that tealight or PyTorch saved, as [`load_state_dict`](Self::load_state_dict) would,
+    /// and with little memory beside the module's own. From a training checkpoint it takes the state
+    /// dict that fits.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("net.safetensors");
+    /// nn::Linear::new(4, 2)?.save(&path)?;
+    /// nn::Linear::new(4, 2)?.load(&path)?;
+    /// let error = nn::Linear::new(5, 2)?.load(&path).unwrap_err();
+    /// assert!(error.to_string().contains("[2, 4] but the module has F32 [2, 5]"));
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
     fn load(&self, path: impl AsRef<Path>) -> Result<()>
     where
         Self: Sized,
     {
-        Checkpoint::open(path.as_ref(), |file| {
-            state::Plan::new(self, file.weights()?)?.strict()?.commit()
-        })
+        weights::load(self, Input::Path(path.as_ref()), None, Demand::All).map(drop)
+    }
+
+    /// [`load`](Self::load), for a file with other keys. `rename` gives the module's name for each,
+    /// or None to leave it out.
+    ///
+    /// ```
+    /// # use tealight_core::{Module, nn};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("net.safetensors");
+    /// (nn::Linear::new(4, 8)?, nn::Linear::new(8, 2)?).save(&path)?;
+    /// nn::Linear::new(4, 8)?.load_mapped(&path, |key| Some(key.strip_prefix("0.")?.into()))?;
+    /// # Ok::<(), tealight_core::Error>(())
+    /// ```
+    fn load_mapped(
+        &self,
+        path: impl AsRef<Path>,
+        rename: impl Fn(&str) -> Option<String>,
+    ) -> Result<()>
+    where
+        Self: Sized,
+    {
+        weights::load(self, Input::Path(path.as_ref()), Some(&rename), Demand::All).map(drop)
     }
 
     /// The bytes of the file that [`save`](Self::save) writes, for where there is no file system.
@@ -117,20 +166,15 @@ pub trait Module: Send + Sync {
 
     /// [`load`](Self::load), from a file's bytes.
     fn load_bytes(&self, bytes: &[u8]) -> Result<()> {
-        Checkpoint::from_bytes(bytes, |file| {
-            state::Plan::new(self, file.weights()?)?.strict()?.commit()
-        })
+        weights::load(self, Input::Bytes(bytes), None, Demand::All).map(drop)
     }
 
-    /// Loads the keys that fit, by name and shape, and returns the others.
+    /// Loads the keys that fit, by name and shape, and returns the others. If none fits, it fails.
     fn load_partial(&self, path: impl AsRef<Path>) -> Result<Skipped>
     where
         Self: Sized,
     {
-        Checkpoint::open(path.as_ref(), |file| {
-            let plan = state::Plan::new(self, file.weights()?)?;
-            plan.commit().map(|()| plan.skipped)
-        })
+        weights::load(self, Input::Path(path.as_ref()), None, Demand::Some)
     }
 
     /// Copies the parameters and buffers of a module of the same design, as a target network needs.

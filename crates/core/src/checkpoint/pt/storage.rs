@@ -1,32 +1,37 @@
 //! The archive's entries, and tensors as views into them with any offset and strides.
 
-use super::{class_of, damaged};
-use crate::candle::pickle::Object;
+use super::damaged;
+use crate::Result;
 use crate::checkpoint::dtypes;
+use crate::checkpoint::stored::{Bytes, Stored};
 use crate::internal::{bail, check, ensure, printable};
-use crate::{Result, Tensor};
-use safetensors::{Dtype, tensor::TensorView};
+use safetensors::Dtype;
 use std::collections::HashMap;
-use std::io::Cursor;
+use std::io::Write;
+use std::ops::Range;
 use zip::{ZipArchive, result::ZipError};
 
-/// How far the tensors may outgrow the file, since many can view one storage: 1 GiB.
-const MAX_GROWTH: usize = 1 << 30;
-
 pub(super) struct Archive<'a> {
-    bytes: &'a [u8],
-    zip: ZipArchive<Cursor<&'a [u8]>>,
+    zip: ZipArchive<&'a mut dyn Bytes>,
     /// Holds every entry, and is named after the file as it was saved.
     folder: String,
-    /// The entries that have passed their checksums.
-    checked: HashMap<String, &'a [u8]>,
-    /// The bytes that further tensors may take.
-    room: usize,
+    /// Where the storages lie that have passed their checksums.
+    checked: HashMap<String, Range<u64>>,
+}
+
+/// What the pickle says of a tensor.
+pub(super) struct View<'a> {
+    pub storage: &'a str,
+    pub dtype: &'a str,
+    pub offset: usize,
+    pub dims: Vec<usize>,
+    pub strides: Vec<usize>,
+    pub is_negated: bool,
 }
 
 impl<'a> Archive<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self> {
-        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    pub fn open(bytes: &'a mut dyn Bytes) -> Result<Self> {
+        let zip = ZipArchive::new(bytes).map_err(damaged)?;
         let folders = zip
             .file_names()
             .flatten()
@@ -34,8 +39,7 @@ impl<'a> Archive<'a> {
         let folder = folders.min_by_key(String::len);
         let folder = folder.ok_or_else(|| damaged("it is a zip archive without a data.pkl"))?;
         let has_order = zip.index_for_name(&format!("{folder}/byteorder")).is_some();
-        let room = bytes.len().saturating_add(MAX_GROWTH);
-        let mut archive = Self { bytes, zip, folder, checked: HashMap::new(), room };
+        let mut archive = Self { zip, folder, checked: HashMap::new() };
         ensure!(
             !has_order || archive.entry("byteorder")? == b"little",
             "it was saved on a big-endian machine; torch.load it and torch.save it again on this one"
@@ -43,11 +47,13 @@ impl<'a> Archive<'a> {
         Ok(archive)
     }
 
-    /// An entry's bytes, which `torch.save` does not compress.
-    pub fn entry(&mut self, name: &str) -> Result<&'a [u8]> {
-        if let Some(bytes) = self.checked.get(name) {
-            return Ok(bytes);
-        }
+    pub fn entry(&mut self, name: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.copy(name, &mut bytes).map(|_| bytes)
+    }
+
+    /// Checks an entry, which `torch.save` does not compress, and returns where in the file it lies.
+    fn copy(&mut self, name: &str, to: &mut impl Write) -> Result<Range<u64>> {
         let mut entry = match self.zip.by_name(&format!("{}/{name}", self.folder)) {
             Ok(entry) if entry.compression() == zip::CompressionMethod::Stored => entry,
             Ok(_) | Err(ZipError::CompressionMethodNotSupported(_)) => {
@@ -55,18 +61,25 @@ impl<'a> Archive<'a> {
             }
             Err(cause) => return Err(damaged(format!("{name}: {cause}"))),
         };
-        let len = std::io::copy(&mut entry, &mut std::io::sink()).map_err(damaged)?;
-        let bytes =
-            entry.data_start().and_then(|at| self.bytes.get(at as usize..)?.get(..len as usize));
-        let bytes = bytes.ok_or_else(|| damaged(format!("{name} lies outside it")))?;
-        self.checked.insert(name.to_owned(), bytes);
-        Ok(bytes)
+        let len = std::io::copy(&mut entry, to).map_err(damaged)?;
+        let start = entry.data_start().ok_or_else(|| damaged(format!("{name} lies outside it")))?;
+        Ok(start..start + len)
     }
 
-    /// The tensor that `_rebuild_tensor_v2` or `_v3` would make of these arguments.
-    pub fn tensor(&mut self, name: &str, arguments: &[Object]) -> Result<Tensor> {
-        let view = View::of(arguments).ok_or_else(|| damaged(format!("{name} has no layout")))?;
-        let dtype = match view.dtype {
+    /// Where a storage lies.
+    pub fn storage(&mut self, name: &str) -> Result<Range<u64>> {
+        if !self.checked.contains_key(name) {
+            let place = self.copy(&format!("data/{name}"), &mut std::io::sink())?;
+            self.checked.insert(name.to_owned(), place);
+        }
+        Ok(self.checked[name].clone())
+    }
+}
+
+impl View<'_> {
+    /// The tensor `name`, within these bytes of the file.
+    pub fn within(self, name: &str, storage: Range<u64>) -> Result<Stored> {
+        let saved_as = match self.dtype {
             "FloatStorage" => Dtype::F32,
             "DoubleStorage" => Dtype::F64,
             "HalfStorage" => Dtype::F16,
@@ -85,73 +98,28 @@ impl<'a> Archive<'a> {
                 printable(other.trim_end_matches("Storage"))
             ),
         };
-        ensure!(!view.is_negated, "{name:?} is a negated view; save its resolve_neg()");
-        let width = dtype.bitsize() / 8;
-        let len = check::size(&view.dims)?.saturating_mul(width);
-        ensure!(
-            len <= self.room,
-            "its tensors view the same numbers so often that they would take over 1 GiB more than the file; leave out the repeats"
-        );
-        self.room -= len;
-        let numbers = view.gather(self.entry(&format!("data/{}", view.storage))?, width);
-        let numbers = numbers.ok_or_else(|| damaged(format!("{name} runs past its storage")))?;
-        dtypes::from_view(name, &TensorView::new(dtype, view.dims, &numbers).map_err(damaged)?)
-    }
-}
-
-struct View<'a> {
-    storage: &'a str,
-    dtype: &'a str,
-    offset: usize,
-    dims: Vec<usize>,
-    strides: Vec<usize>,
-    is_negated: bool,
-}
-
-impl<'a> View<'a> {
-    fn of(arguments: &'a [Object]) -> Option<Self> {
-        use Object::{Dict, PersistentLoad, Tuple, Unicode};
-        let [PersistentLoad(id), offset, Tuple(dims), Tuple(strides), _, _, more @ ..] = arguments
-        else {
-            return None;
-        };
-        let Tuple(id) = &**id else { return None };
-        let [_, class, Unicode(storage), ..] = &id[..] else { return None };
-        let count = |object: &Object| usize::try_from(object.clone().int_or_long().ok()?).ok();
-        let counts = |objects: &[Object]| objects.iter().map(count).collect::<Option<Vec<_>>>();
-        // Sixty-four dimensions are the most that PyTorch's operations take.
-        (dims.len() == strides.len() && dims.len() <= 64).then_some(Self {
-            storage,
-            // A newer dtype has an untyped storage, and is named after the other arguments.
-            dtype: more.first().and_then(class_of).or(class_of(class))?.1,
-            offset: count(offset)?,
-            dims: counts(dims)?,
-            strides: counts(strides)?,
-            is_negated: matches!(more.last(), Some(Dict(flags)) if !flags.is_empty()),
-        })
-    }
-
-    /// The bytes of the elements, row after row, or None if one lies outside `storage`.
-    fn gather(&self, storage: &[u8], width: usize) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
-        if self.dims.contains(&0) {
-            return Some(bytes);
+        let Self { offset, dims, strides, is_negated, .. } = self;
+        ensure!(!is_negated, "{name:?} is a negated view; save its resolve_neg()");
+        let dtype = dtypes::read_as(name, saved_as)?;
+        if check::size(&dims)? == 0 {
+            return Ok(Stored { saved_as, dtype, dims, storage, offset: 0, strides: None });
         }
-        // The innermost dimensions that lie in order are copied as one run.
-        let mut outer = Vec::from_iter(self.dims.iter().copied().zip(self.strides.iter().copied()));
-        outer.retain(|&(size, _)| size > 1);
-        let mut run = 1;
-        while let Some((size, _)) = outer.pop_if(|(_, stride)| *stride == run) {
+        let (mut last, mut run, mut is_in_order) = (offset, 1, true);
+        for (&size, &stride) in dims.iter().zip(&strides).rev() {
+            last = last.saturating_add(stride.saturating_mul(size - 1));
+            is_in_order &= size == 1 || stride == run;
             run *= size;
         }
-        for mut index in 0..outer.iter().map(|(size, _)| size).product() {
-            let mut start = self.offset;
-            for &(size, stride) in outer.iter().rev() {
-                start = start.checked_add(stride.checked_mul(index % size)?)?;
-                index /= size;
-            }
-            bytes.extend_from_slice(storage.get(start.checked_mul(width)?..)?.get(..run * width)?);
+        if last as u64 >= (storage.end - storage.start) / (saved_as.bitsize() as u64 / 8) {
+            return Err(damaged(format!("{name} runs past its storage")));
         }
-        Some(bytes)
+        Ok(Stored {
+            saved_as,
+            dtype,
+            dims,
+            storage,
+            offset,
+            strides: (!is_in_order).then_some(strides),
+        })
     }
 }
