@@ -6,6 +6,7 @@ mod case;
 #[path = "../parity/device.rs"]
 mod device;
 mod distilgpt2;
+mod pretrained;
 mod properties;
 mod sweep;
 
