@@ -62,6 +62,8 @@ mod manual {
     struct PyTorch;
     #[doc = include_str!("../docs/training.md")]
     struct Training;
+    #[doc = include_str!("../docs/pretrained.md")]
+    struct Pretrained;
     #[doc = include_str!("../docs/images.md")]
     struct Images;
     #[doc = include_str!("../docs/tables.md")]

@@ -236,6 +236,7 @@ fn each_norm_takes_an_eps() -> Result<()> {
         nn::RmsNorm::new(2)?.eps(3.).forward(&x)?,
         nn::BatchNorm1d::new(2)?.eps(3.).forward(&x)?,
         nn::BatchNorm2d::new(2)?.eps(3.).forward(&images)?,
+        nn::InstanceNorm2d::new(1)?.eps(3.).forward(&x.reshape((2, 1, 2, 1))?)?,
         nn::GroupNorm::new(1, 2)?.eps(3.).forward(&images)?,
     ] {
         assert!(largest_gap(&numbers(&y), &[0.5, -0.5, -0.5, 0.5]) < 1e-6);

@@ -35,6 +35,12 @@ impl InstanceNorm2d {
         let filled = |value| Parameter::new(init::filled(self.channels, value)?).map(Some);
         Ok(Self { weight: filled(1.)?, bias: filled(0.)?, ..self })
     }
+
+    /// With this `eps` in place of the default.
+    #[must_use]
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
 }
 
 impl Forward for InstanceNorm2d {
