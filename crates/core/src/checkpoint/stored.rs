@@ -1,7 +1,7 @@
 //! Where a tensor lies in a file, and reading it a piece at a time, so that no file is ever held whole.
 
 use super::dtypes;
-use crate::internal::{Floats, fits_kernels};
+use crate::internal::{Floats, check, fits_kernels};
 use crate::{DType, Device, Parameter, Result, Tensor, candle};
 use safetensors::Dtype;
 use std::io::{BufReader, Cursor, Read, Seek, SeekFrom};
@@ -122,7 +122,8 @@ impl<'a> Reader<'a> {
 
     /// The whole tensor, on the CPU.
     pub fn tensor(&mut self, stored: &Stored, dtype: DType) -> Result<Tensor> {
-        let all = candle::Tensor::zeros(stored.count(), dtype, &Device::Cpu)?;
+        let count = check::room(&stored.dims, dtype, &Device::Cpu)?;
+        let all = candle::Tensor::zeros(count, dtype, &Device::Cpu)?;
         self.in_pieces(stored, dtype, |start, piece| all.slice_set(&piece.to_candle(), 0, start))?;
         Ok(all.reshape(&stored.dims[..])?.into())
     }

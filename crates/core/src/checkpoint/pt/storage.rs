@@ -101,7 +101,7 @@ impl View<'_> {
         let Self { offset, dims, strides, is_negated, .. } = self;
         ensure!(!is_negated, "{name:?} is a negated view; save its resolve_neg()");
         let dtype = dtypes::read_as(name, saved_as)?;
-        if check::size(&dims)? == 0 {
+        if check::countable(&dims)? == 0 {
             return Ok(Stored { saved_as, dtype, dims, storage, offset: 0, strides: None });
         }
         let (mut last, mut run, mut is_in_order) = (offset, 1, true);
