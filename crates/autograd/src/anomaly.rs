@@ -76,7 +76,8 @@ fn find<'a>(
     is_it: impl Fn(f64) -> bool,
 ) -> Result<Option<f64>> {
     for tensor in tensors.into_iter().filter(|tensor| tensor.dtype().is_float()) {
-        if let Some(found) = numbers(tensor)?.into_iter().find(|&x| is_it(x)) {
+        // Reading from a GPU is an operation too.
+        if let Some(found) = unwatched(|| numbers(tensor))?.into_iter().find(|&x| is_it(x)) {
             return Ok(Some(found));
         }
     }

@@ -3,10 +3,11 @@
 //! Candle holds the numbers. Each [`Operation`] on a tracked [`Tensor`] adds a node to the tape, and
 //! [`Tensor::backward`] walks the nodes from the newest to the oldest with the chain rule. To read
 //! how, start with `tensor.rs`, `ops/arithmetic.rs` and `operation.rs`, and go on to `engine`. The
-//! folder `kernels` only makes things faster, and holds no mathematics.
+//! folders `kernels` and `devices` only make things faster, on the CPU and on a GPU.
 
 mod anomaly;
 mod derivatives;
+mod devices;
 mod dims;
 mod engine;
 mod forward;

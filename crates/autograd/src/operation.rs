@@ -3,7 +3,7 @@
 use crate::engine::{Node, Rule, mode, replay};
 use crate::internal::ensure;
 use crate::kernels::{self, Route};
-use crate::{Parts, Pass, Result, Tensor, anomaly, no_grad, random};
+use crate::{Parts, Pass, Result, Tensor, anomaly, devices, no_grad, random};
 use smallvec::SmallVec;
 use std::any::Any;
 
@@ -78,7 +78,8 @@ pub(crate) fn run(operation: Box<dyn Operation>, inputs: &[&Tensor]) -> Result<O
     let (mut outputs, shortcut, generator) = match kernels::route(&*operation, inputs)? {
         Route::Forward => {
             let _held = Tensor::all_held(inputs)?;
-            let forward = || anomaly::unwatched(|| no_grad(|| operation.forward(inputs)));
+            let forward =
+                || anomaly::unwatched(|| no_grad(|| devices::forward(&*operation, inputs)));
             let (outputs, generator) = random::noting_draws(forward);
             (outputs?, None, generator)
         }
@@ -86,7 +87,9 @@ pub(crate) fn run(operation: Box<dyn Operation>, inputs: &[&Tensor]) -> Result<O
             let (outputs, shortcut) = kernels::launch(kernel, inputs, is_tracked)?;
             (outputs, shortcut, None)
         }
-        Route::Composed => return mode::called_from(line, || operation.forward(inputs)),
+        Route::Composed => {
+            return mode::called_from(line, || devices::forward(&*operation, inputs));
+        }
         Route::Widened => return mode::called_from(line, || kernels::widened(operation, inputs)),
     };
     anomaly::check_forward(operation.name(), line, inputs, &outputs.0)?;

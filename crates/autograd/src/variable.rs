@@ -172,6 +172,9 @@ impl Variable {
     pub fn new(values: &Tensor) -> Result<Self> {
         let _held = values.held()?;
         check::room(values.dims(), values.dtype(), values.device())?;
+        // A GPU cannot gather the numbers of a view in every dtype.
+        let values =
+            if values.device().is_cpu() { values } else { &values.detach().contiguous()? };
         Self::around(Var::from_tensor(&values.data)?)
     }
 

@@ -3,9 +3,10 @@
 pub mod check;
 mod layers;
 
+pub use crate::devices::incremented;
 pub use crate::engine::mode::{as_one_call, is_recording};
 pub use crate::kernels::{Floats, fits_kernels, from_floats};
-pub use crate::ops::loss::{Pointwise, mean_cross_entropy};
+pub use crate::ops::loss::{Pointwise, at_labels, class_labels, mean_cross_entropy};
 pub use crate::ops::{
     attention::Attention, convert::in_f32, dense::dense, embedding::look_up, image,
 };

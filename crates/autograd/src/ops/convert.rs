@@ -46,7 +46,11 @@ impl Operation for Transfer {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        Ok(x[0].data.to_device(&self.to)?.into())
+        Ok(match x[0].elem_count() {
+            0 => Tensor::zeros(x[0].shape(), x[0].dtype(), &self.to)?.into(),
+            // Candle would move all the storage that a view looks into.
+            _ => x[0].force_contiguous()?.data.to_device(&self.to)?.into(),
+        })
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {

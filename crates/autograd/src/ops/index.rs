@@ -140,7 +140,7 @@ impl Tensor {
 
     /// The given places of `dim`, which are within its size.
     #[track_caller]
-    pub(super) fn take(&self, dim: usize, places: impl IntoIterator<Item = usize>) -> Result<Self> {
+    pub(crate) fn take(&self, dim: usize, places: impl IntoIterator<Item = usize>) -> Result<Self> {
         IndexSelect(dim).call(&[self, &self.list(places)?])
     }
 

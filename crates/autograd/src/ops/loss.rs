@@ -1,6 +1,6 @@
 //! The usual losses, each as one operation that gives a batch's mean.
 
-use super::index::Indices;
+use super::index::{IndexSelect, Indices};
 use super::scatter::Gather;
 use crate::{Operation, Outputs, Result, Tensor};
 
@@ -70,6 +70,19 @@ impl Operation for CrossEntropy {
 /// The caller has checked that `scores` is a matrix, with a row for each label.
 #[track_caller]
 pub fn mean_cross_entropy(scores: &Tensor, labels: &Tensor) -> Result<Tensor> {
-    let checked = Indices { what: "class label", ..Indices::below(scores.dim(1)?) };
-    CrossEntropy.call(&[scores, &checked.call(&[labels])?.to_device(scores.device())?])
+    CrossEntropy.call(&[scores, &class_labels(labels, scores.dim(1)?)?.to_device(scores.device())?])
+}
+
+/// Each row's score at its label, and that label's weight. The caller has checked the shapes.
+#[track_caller]
+pub fn at_labels(scores: &Tensor, weights: &Tensor, labels: &Tensor) -> Result<[Tensor; 2]> {
+    let labels = class_labels(labels, scores.dim(1)?)?.to_device(scores.device())?;
+    let picked = Gather(1).call(&[scores, &labels.unsqueeze(1)?])?.squeeze(1)?;
+    Ok([picked, IndexSelect(0).call(&[weights, &labels])?])
+}
+
+/// `labels` as `u32`, if each is below `classes`.
+#[track_caller]
+pub fn class_labels(labels: &Tensor, classes: usize) -> Result<Tensor> {
+    Indices { what: "class label", ..Indices::below(classes) }.call(&[labels])
 }

@@ -19,7 +19,7 @@ pub mod embedding;
 pub mod extreme;
 pub mod image;
 pub mod index;
-mod integers;
+pub mod integers;
 pub mod join;
 pub mod layer_norm;
 mod logic;

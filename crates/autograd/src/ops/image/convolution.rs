@@ -55,6 +55,51 @@ impl Convolve {
         }
     }
 
+    /// The result, given a way to take the patches of a padded image, and its transpose.
+    pub fn through(
+        &self,
+        x: &[&Tensor],
+        patches_of: impl Fn(&Tensor) -> Result<Tensor>,
+        added_up: impl Fn(&Tensor) -> Result<Tensor>,
+    ) -> Result<Tensor> {
+        let Convolution { input, output, sweeps: [down, across], groups } = self.shape;
+        let ([_, inputs, rows, cols], batch) = (self.weight_dims(), input.count);
+        let (outputs, terms, windows) =
+            (output.channels / groups, inputs * rows * cols, output.height * output.width);
+        check::countable(&[batch, groups, terms, windows])?;
+        // Each of the three as a matrix for each group.
+        let filters = |weights: &Tensor| weights.reshape((groups, outputs, terms));
+        let results = |y: &Tensor| y.reshape((batch, groups, outputs, windows));
+        let patches = |x: &Tensor| {
+            let x = x.pad_with_zeros(2, down.padding, down.padding)?.pad_with_zeros(
+                3,
+                across.padding,
+                across.padding,
+            )?;
+            patches_of(&x)?.reshape((batch, groups, terms, windows))
+        };
+        let product = match self.gives {
+            Role::Output => filters(x[1])?.matmul(&patches(x[0])?)?.reshape(dims_of(output))?,
+            Role::Weights => {
+                results(x[1])?.matmul(&patches(x[0])?.t()?)?.sum(0)?.reshape(self.weight_dims())?
+            }
+            Role::Input => {
+                let patches = filters(x[1])?.t()?.matmul(&results(x[0])?)?;
+                let patches = patches.reshape((batch, input.channels, rows * cols * windows))?;
+                let padded = added_up(&patches)?;
+                padded.narrow(2, down.padding, input.height)?.narrow(
+                    3,
+                    across.padding,
+                    input.width,
+                )?
+            }
+        };
+        match x.get(2) {
+            Some(bias) => product + bias.reshape((bias.elem_count(), 1, 1))?,
+            None => Ok(product),
+        }
+    }
+
     pub fn gradient(&self, pass: &Pass, index: usize) -> Result<Tensor> {
         if index == 2 {
             return pass.grad().sum((0, 2, 3));
@@ -70,42 +115,9 @@ impl Operation for Convolve {
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        let Convolution { input, output, sweeps: [down, across], groups } = self.shape;
-        let ([_, inputs, rows, cols], batch) = (self.weight_dims(), input.count);
-        let (outputs, terms, windows) =
-            (output.channels / groups, inputs * rows * cols, output.height * output.width);
-        check::countable(&[batch, groups, terms, windows])?;
-        // Each of the three as a matrix for each group.
-        let filters = |weights: &Tensor| weights.reshape((groups, outputs, terms));
-        let results = |y: &Tensor| y.reshape((batch, groups, outputs, windows));
-        let patches = |x: &Tensor| {
-            let x = x.pad_with_zeros(2, down.padding, down.padding)?.pad_with_zeros(
-                3,
-                across.padding,
-                across.padding,
-            )?;
-            self.patches().of(&x)?.reshape((batch, groups, terms, windows))
-        };
-        let product = match self.gives {
-            Role::Output => filters(x[1])?.matmul(&patches(x[0])?)?.reshape(dims_of(output))?,
-            Role::Weights => {
-                results(x[1])?.matmul(&patches(x[0])?.t()?)?.sum(0)?.reshape(self.weight_dims())?
-            }
-            Role::Input => {
-                let patches = filters(x[1])?.t()?.matmul(&results(x[0])?)?;
-                let patches = patches.reshape((batch, input.channels, rows * cols * windows))?;
-                let padded = self.patches().added_up(&patches)?;
-                padded.narrow(2, down.padding, input.height)?.narrow(
-                    3,
-                    across.padding,
-                    input.width,
-                )?
-            }
-        };
-        match x.get(2) {
-            Some(bias) => Ok((product + bias.reshape((bias.elem_count(), 1, 1))?)?.into()),
-            None => Ok(product.into()),
-        }
+        let (patches, added_up) =
+            (|x: &Tensor| self.patches().of(x), |x: &Tensor| self.patches().added_up(x));
+        Ok(self.through(x, patches, added_up)?.into())
     }
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {

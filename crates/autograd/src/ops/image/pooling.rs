@@ -106,19 +106,25 @@ pub struct MaxPool {
     pub windows: Windows,
 }
 
+impl MaxPool {
+    /// Down and across: for each tap, its row or column in each window. A window that the edge cuts
+    /// short repeats its last pixel.
+    pub fn places(&self) -> [Vec<Vec<usize>>; 2] {
+        self.windows.each_ref().map(|windows| {
+            let taps = 0..windows.iter().map(Range::len).fold(1, usize::max);
+            taps.map(|tap| windows.iter().map(|it| (it.start + tap).min(it.end - 1)).collect())
+                .collect()
+        })
+    }
+}
+
 impl Operation for MaxPool {
     fn name(&self) -> &'static str {
         self.name
     }
 
     fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
-        // A window that the edge cuts short repeats its last pixel.
-        let places = self.windows.each_ref().map(|windows| {
-            let taps = 0..windows.iter().map(Range::len).fold(1, usize::max);
-            taps.map(|tap| windows.iter().map(|it| (it.start + tap).min(it.end - 1)).collect())
-                .collect()
-        });
-        let patches = Patches { places, image: sides(x[0].dims()) }.of(x[0])?;
+        let patches = Patches { places: self.places(), image: sides(x[0].dims()) }.of(x[0])?;
         Ok(patches.gather(&patches.argmax_keepdim(2)?, 2)?.squeeze(2)?.into())
     }
 }
