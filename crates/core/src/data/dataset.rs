@@ -1,5 +1,6 @@
 use crate::internal::{ensure, error};
-use crate::{Result, Tensor};
+use crate::{Device, Result, Tensor};
+use std::sync::Arc;
 
 /// Samples that a [`Loader`](super::Loader) fetches by number, so that they need not fit in memory.
 ///
@@ -47,6 +48,29 @@ pub trait Dataset: Send + Sync {
             }
         }
         Ok((Tensor::stack(&xs, 0)?, Tensor::stack(&ys, 0)?))
+    }
+}
+
+/// Another data set's samples, on this device.
+pub(super) struct Moved(pub Arc<dyn Dataset>, pub Device);
+
+impl Moved {
+    fn both(&self, (x, y): (Tensor, Tensor)) -> Result<(Tensor, Tensor)> {
+        Ok((x.to_device(&self.1)?, y.to_device(&self.1)?))
+    }
+}
+
+impl Dataset for Moved {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, index: usize) -> Result<(Tensor, Tensor)> {
+        self.both(self.0.get(index)?)
+    }
+
+    fn batch(&self, indices: &[usize]) -> Result<(Tensor, Tensor)> {
+        self.both(self.0.batch(indices)?)
     }
 }
 

@@ -1,7 +1,7 @@
-use super::dataset::{Dataset, InMemory};
+use super::dataset::{Dataset, InMemory, Moved};
 use super::order::Order;
 use crate::internal::check;
-use crate::{Result, Tensor};
+use crate::{Device, Result, Tensor};
 use std::{fmt, sync::Arc};
 
 /// Minibatches, epoch after epoch. An epoch's last batch may be short.
@@ -67,6 +67,12 @@ impl Loader {
     /// Batches that are read from `data` as they are needed.
     pub fn from_dataset(data: impl Dataset + 'static, batch_size: usize) -> Result<Self> {
         Ok(Self { order: Order::new(data.len(), batch_size)?, source: Arc::new(data) })
+    }
+
+    /// Moves each batch to `device` as it is read. The data set stays where it is.
+    #[must_use]
+    pub fn to_device(self, device: &Device) -> Self {
+        Self { source: Arc::new(Moved(self.source, device.clone())), ..self }
     }
 }
 

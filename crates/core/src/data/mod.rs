@@ -26,11 +26,11 @@ pub use picture::read_image;
 pub use split::split_rows;
 pub use split::{Split, split, split_stratified};
 
-use crate::{Result, Tensor};
+use crate::{Device, Result, Tensor};
 
 /// These `rows` of `x` and of `y`.
 fn select(x: &Tensor, y: &Tensor, rows: &[u32]) -> Result<(Tensor, Tensor)> {
     let pick =
-        |from: &Tensor| from.contiguous()?.index_select(&Tensor::new(rows, from.device())?, 0);
+        |from: &Tensor| from.contiguous()?.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
     Ok((pick(x)?, pick(y)?))
 }

@@ -1,6 +1,6 @@
 use super::select;
-use crate::internal::{check, ensure, permutation, with_rng};
-use crate::{DType, Result, Tensor};
+use crate::internal::{check, ensure, numbers, permutation, with_rng};
+use crate::{Result, Tensor};
 use std::collections::BTreeMap;
 
 /// Rows divided at random into two sets, each an `(x, y)`.
@@ -32,7 +32,7 @@ pub fn split_stratified(x: &Tensor, y: &Tensor, fraction: f64) -> Result<Split> 
         "stratifying needs one label a row, but the labels have shape {:?}",
         y.dims()
     );
-    let labels = y.flatten_all()?.to_dtype(DType::F64)?.to_vec1::<f64>()?;
+    let labels = numbers::<f64>(y)?;
     split_by(x, y, &labels.iter().map(|label| (label + 0.).to_bits()).collect::<Vec<_>>(), fraction)
 }
 

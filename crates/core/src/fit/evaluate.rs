@@ -3,10 +3,22 @@
 use super::classes::{Classes, IGNORED};
 use crate::internal::{as_one_call, bail, check, ensure, numbers};
 use crate::module::evaluating;
-use crate::{DType, Forward, Module, Result, Tensor};
+use crate::{DType, Device, Forward, Module, Result, Tensor};
 
 /// Enough rows to keep the kernels busy, and few enough for a large model's activations to fit.
 const ROWS: usize = 128;
+
+/// The GPU that all the parameters are on, if there is one.
+pub(super) fn gpu_of(net: &impl Module) -> Option<Device> {
+    let parameters = net.parameters();
+    let first = parameters.first()?.device();
+    let is_shared = || parameters.iter().all(|it| it.device().same_device(first));
+    (!first.is_cpu() && is_shared()).then(|| first.clone())
+}
+
+pub(super) fn moved(batch: &Tensor, gpu: &Option<Device>) -> Result<Tensor> {
+    gpu.as_ref().map_or_else(|| Ok(batch.clone()), |gpu| batch.to_device(gpu))
+}
 
 /// Shows `judge` the outputs for each batch of `x`, and the batch's first row.
 #[track_caller]
@@ -16,8 +28,9 @@ pub(super) fn in_batches<T>(
     judge: impl Fn(Tensor, usize) -> Result<T>,
 ) -> Result<Vec<T>> {
     ensure!(x.rank() > 0, "x is a single number; give a row for each sample");
+    let gpu = gpu_of(net);
     let one = |(index, batch): (usize, &Tensor)| {
-        let (outputs, rows) = (net.forward(batch)?, batch.dims()[0]);
+        let (outputs, rows) = (net.forward(&moved(batch, &gpu)?)?, batch.dims()[0]);
         let dims = outputs.dims();
         ensure!(
             dims.first() == Some(&rows),

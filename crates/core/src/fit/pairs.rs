@@ -2,11 +2,11 @@
 
 use super::classes::{Classes, counted};
 use super::epochs::{OnEpoch, Validate, run_epochs};
-use super::evaluate::in_batches;
+use super::evaluate::{gpu_of, in_batches, moved};
 use super::{Training, step::step};
 use crate::data::{Loader, Source};
 use crate::internal::{bail, check, ensure, error, numbers};
-use crate::{Forward, Module, Result, Tensor, nn::Loss, optim::Optimizer};
+use crate::{Device, Forward, Module, Result, Tensor, nn::Loss, optim::Optimizer};
 use std::cell::Cell;
 
 /// A model and its settings, for as long as one run lasts.
@@ -15,12 +15,13 @@ pub struct Pairs<'a, N> {
     training: &'a Training,
     /// What the batches so far have shown. Padded ones differ in length, and one may fit both ways.
     classes: Cell<Option<Classes>>,
+    gpu: Option<Device>,
 }
 
 impl<'a, N: Module + Forward> Pairs<'a, N> {
     /// A run that has seen no batch.
     pub fn new(net: &'a N, training: &'a Training) -> Self {
-        Self { net, training, classes: Cell::new(None) }
+        Self { net, training, classes: Cell::new(None), gpu: gpu_of(net) }
     }
 
     /// Goes through the epochs with this `step`.
@@ -49,7 +50,7 @@ impl<'a, N: Module + Forward> Pairs<'a, N> {
             );
             Ok(())
         };
-        let loss = || self.loss(&self.net.forward(x)?, y);
+        let loss = || self.loss(&self.net.forward(&moved(x, &self.gpu)?)?, y);
         step(self.net, opt, self.training.clip_norm, loss, check_batch)
     }
 
@@ -63,6 +64,8 @@ impl<'a, N: Module + Forward> Pairs<'a, N> {
     }
 
     fn loss(&self, outputs: &Tensor, y: &Tensor) -> Result<Tensor> {
+        // Labels are checked where they are, which for those on the CPU takes no waiting.
+        let y = if self.are_labels(y) { y } else { &moved(y, &self.gpu)? };
         let found = Classes::of(outputs.dims(), y.dims()).filter(|_| self.are_labels(y));
         match (self.classes.get(), found) {
             (Some(Classes::Either), Some(Classes::Last)) => bail!(

@@ -1,5 +1,5 @@
 use super::init;
-use crate::internal::{as_layer, check, ensure, image, in_f32};
+use crate::internal::{as_layer, check, ensure, image, in_f32, incremented};
 use crate::{Buffer, Device, Forward, Mode, Module, Parameter, Result, Tensor};
 
 /// The running averages of a batch norm, with its settings.
@@ -102,7 +102,7 @@ macro_rules! batch_norm {
                 let training = self.mode.is_training();
                 let y = as_layer(self, || running.normalise(name, x, [&self.weight, &self.bias], training))?;
                 if training {
-                    count.set(&Tensor::new(count.to_scalar::<i64>()?.saturating_add(1), count.device())?)?;
+                    count.set(&incremented(count)?)?;
                 }
                 Ok(y)
             }

@@ -1,7 +1,7 @@
 //! Cross-entropy and the negative log-likelihood, with their options.
 
 use super::{Criterion, Loss, Reduction};
-use crate::internal::{check, ensure, mean_cross_entropy, numbers};
+use crate::internal::{at_labels, check, ensure, mean_cross_entropy, numbers};
 use crate::{DType, Result, Tensor};
 
 /// PyTorch's default `ignore_index`.
@@ -28,27 +28,37 @@ impl Criterion {
             ..=2 => (scores.clone(), target.clone()),
             _ => (as_rows(scores)?, target.flatten_all()?),
         };
-        let kept = self.kept_rows(rows.dims(), &mut labels)?;
+        check::label_shapes(rows.dims(), &labels)?;
+        // A GPU would have to be waited for to tell which rows to leave out, so there they are masked.
+        let (kept, ignored) = match labels.device().is_cpu() || !self.may_ignore(&labels) {
+            true => (self.kept_rows(rows.dims(), &mut labels)?, None),
+            false => (None, Some(labels.eq(self.ignored())?)),
+        };
+        let blanked = |x: Tensor| match &ignored {
+            Some(ignored) => x.masked_fill(&ignored.to_device(x.device())?, 0.),
+            None => Ok(x),
+        };
+        if ignored.is_some() {
+            (rows, labels) = (blanked(rows.t()?)?.t()?, blanked(labels)?);
+        }
         if let Some(kept) = &kept {
             (rows, labels) = (rows.index_select(kept, 0)?, labels.index_select(kept, 0)?);
         }
         let is_usual =
             self.reduction == Reduction::Mean && self.weight.is_none() && self.smoothing() == 0.;
-        if is_usual && self.loss == Loss::CrossEntropy {
+        if is_usual && ignored.is_none() && self.loss == Loss::CrossEntropy {
             return mean_cross_entropy(&rows, &labels);
         }
 
-        if kept.is_none() {
-            check::labels(rows.dims(), &labels, &mut Vec::new())?;
-        }
-        let (weight, labels) = (self.class_weights(&rows)?, labels.to_device(rows.device())?);
+        let weight = self.class_weights(&rows)?;
         let log_p = if self.loss == Loss::Nll { rows } else { rows.log_softmax(1)? };
-        let weights = weight.index_select(&labels, 0)?;
-        let mut losses = (log_p.gather(&labels.unsqueeze(1)?, 1)?.squeeze(1)?.neg()? * &weights)?;
+        let [picked, weights] = at_labels(&log_p, &weight, &labels)?;
+        let mut losses = (picked.neg()? * &weights)?;
         if self.smoothing() > 0. {
             let spread = (log_p * weight)?.mean(1)?.neg()?;
             losses = ((losses * (1. - self.smoothing()))? + spread * self.smoothing())?;
         }
+        let (losses, weights) = (blanked(losses)?, blanked(weights)?);
         match (self.reduction, kept) {
             (Reduction::Mean, _) => losses.sum_all()? / weights.sum_all()?,
             (Reduction::Sum, _) => losses.sum_all(),
@@ -61,14 +71,20 @@ impl Criterion {
         }
     }
 
+    fn ignored(&self) -> i64 {
+        self.ignore_index.unwrap_or(IGNORED)
+    }
+
+    /// Labels with no sign cannot be -100, and need not be read.
+    fn may_ignore(&self, labels: &Tensor) -> bool {
+        let is_signed = !matches!(labels.dtype(), DType::U8 | DType::U32);
+        labels.dtype().is_int() && (is_signed || self.ignored() >= 0)
+    }
+
     /// If some labels are to be ignored, it makes those 0 and returns where the others are.
     fn kept_rows(&self, scores: &[usize], labels: &mut Tensor) -> Result<Option<Tensor>> {
-        let (ignored, mut kept) = (self.ignore_index.unwrap_or(IGNORED), None);
-        check::label_shapes(scores, labels)?;
-        // Labels with no sign cannot be -100, and need not be read.
-        let is_signed = !matches!(labels.dtype(), DType::U8 | DType::U32);
-        let may_hold = labels.dtype().is_int() && (is_signed || ignored >= 0);
-        let all = if may_hold { numbers::<i64>(labels)? } else { Vec::new() };
+        let (ignored, mut kept) = (self.ignored(), None);
+        let all = if self.may_ignore(labels) { numbers::<i64>(labels)? } else { Vec::new() };
         if all.contains(&ignored) {
             let places =
                 (0u32..).zip(&all).filter(|&(_, &label)| label != ignored).map(|(place, _)| place);
@@ -114,7 +130,7 @@ impl Criterion {
             "there are {classes} classes, but the weights have shape {:?}",
             weight.dims()
         );
-        weight.to_dtype(rows.dtype())
+        weight.to_dtype(rows.dtype())?.to_device(rows.device())
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::{Dropout, Mask};
 use crate::autograd::Operation;
-use crate::internal::{Attention, as_one_call, check, ensure, in_f32, look_up, normalise_rows};
+use crate::internal::{
+    Attention, as_one_call, check, class_labels, ensure, in_f32, look_up, normalise_rows,
+};
 use crate::{DType, Forward, Result, Shape, Tensor};
 
 /// `softmax(q kᵀ / √width) v`, over the keys that `mask` lets each query see.
@@ -239,6 +241,11 @@ pub fn one_hot(labels: &Tensor, classes: usize) -> Result<Tensor> {
     check::positive("the number of classes", classes)?;
     let (dims, mut checked) = ([labels.dims(), &[classes]].concat(), Vec::new());
     let count = check::size(&dims)?;
+    if !labels.device().is_cpu() {
+        let all = Tensor::arange(0, classes as u32, labels.device())?;
+        let hits = class_labels(labels, classes)?.unsqueeze(-1)?.broadcast_eq(&all)?;
+        return hits.to_dtype(DType::I64);
+    }
     check::indices("class label", labels, classes, &mut checked)?;
     let mut values = vec![0i64; count];
     values.chunks_mut(classes).zip(checked).for_each(|(row, label)| row[label as usize] = 1);

@@ -2,7 +2,7 @@
 
 use super::history::History;
 use super::slot::{Gradient, Slot};
-use super::{Rule, Step};
+use super::{Rule, Step, bundle};
 use crate::internal::{bail, check, ensure, error, fits_kernels, list};
 use crate::{Error, Parameter, Result, Tensor};
 use std::collections::HashSet;
@@ -89,11 +89,17 @@ impl Engine {
         let (mut missing, mut planned, mut all_frozen) = (Vec::new(), Vec::new(), true);
         for group in &mut self.groups {
             group.check()?;
+            let mut bundled = bundle::computed(group, &gradient_of)?;
             for slot in group.slots.iter_mut().filter(|slot| !slot.parameter.is_frozen()) {
                 all_frozen = false;
                 match gradient_of(&slot.parameter) {
                     Some(Gradient::Slice(_)) if slot.is_in_place() => {}
-                    Some(gradient) => planned.extend(plan(slot, &*group.rule, group.lr, gradient)?),
+                    Some(gradient) => planned.extend(
+                        match bundled.as_mut().and_then(|all| all.remove(&slot.parameter.id())) {
+                            None => plan(slot, &*group.rule, group.lr, gradient)?,
+                            ready => ready,
+                        },
+                    ),
                     None if group.allow_unused => {}
                     None => missing.push(slot.parameter.name().to_owned()),
                 }

@@ -13,6 +13,7 @@
 
 mod adadelta;
 mod adam;
+mod bundle;
 mod curve;
 pub(crate) mod engine;
 mod gradients;

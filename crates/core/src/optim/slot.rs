@@ -122,26 +122,39 @@ impl Slot {
 
     /// The weight and the state after a step on plain operations, which changes nothing yet.
     pub fn computed(&self, rule: &dyn Rule, lr: f64, gradient: Gradient) -> Result<[Tensor; 2]> {
+        let [new, state] = updated(rule, self.next_step(lr), self.operands(rule, gradient)?)?;
+        Ok([new.to_dtype(self.parameter.dtype())?, state])
+    }
+
+    /// The weight, its gradient and its stacked state, in the working dtype.
+    pub fn operands(&self, rule: &dyn Rule, gradient: Gradient) -> Result<[Tensor; 3]> {
         let weight = self.parameter.detach().to_dtype(working_dtype(&self.parameter))?;
         let grad = match gradient {
             Gradient::Tensor(grad) => grad.to_dtype(weight.dtype())?,
             Gradient::Slice(grads) => Tensor::from_slice(grads, weight.shape(), weight.device())?,
         };
         let stacked = self.state(rule)?.to_dtype(weight.dtype())?.to_device(weight.device())?;
-        let mut state =
-            (0..rule.state().len()).map(|i| stacked.get(i)).collect::<Result<Vec<_>>>()?;
-        let new = no_grad(|| rule.update(self.next_step(lr), &weight, &grad, &mut state))?;
-        if let Some(odd) = state
-            .iter()
-            .chain([&new])
-            .find(|t| t.dims() != weight.dims() || t.dtype() != weight.dtype())
-        {
-            return Err(error!(
-                "the rule {} turned {weight:?} into {odd:?}; it must keep the shape and dtype",
-                rule.name()
-            ));
-        }
-        let new = new.to_dtype(self.parameter.dtype())?;
-        Ok([new, if state.is_empty() { stacked } else { Tensor::stack(&state, 0)?.detach() }])
+        Ok([weight, grad, stacked])
     }
+}
+
+/// The weight and the stacked state that `rule` makes of [`Slot::operands`].
+pub(super) fn updated(
+    rule: &dyn Rule,
+    step: Step,
+    [weight, grad, stacked]: [Tensor; 3],
+) -> Result<[Tensor; 2]> {
+    let mut state = (0..rule.state().len()).map(|i| stacked.get(i)).collect::<Result<Vec<_>>>()?;
+    let new = no_grad(|| rule.update(step, &weight, &grad, &mut state))?;
+    if let Some(odd) = state
+        .iter()
+        .chain([&new])
+        .find(|t| t.dims() != weight.dims() || t.dtype() != weight.dtype())
+    {
+        return Err(error!(
+            "the rule {} turned {weight:?} into {odd:?}; it must keep the shape and dtype",
+            rule.name()
+        ));
+    }
+    Ok([new, if state.is_empty() { stacked } else { Tensor::stack(&state, 0)?.detach() }])
 }

@@ -4,8 +4,8 @@ use super::{one, two};
 use crate::candle::ToUsize2;
 use crate::internal::image::{self, Filtering, Interpolation, Pooling, Resize};
 use crate::internal::{as_one_call, bail, check, ensure};
-use crate::nn::batch_norm::Running;
-use crate::{Buffer, Result, Tensor, rand};
+use crate::nn::{Dropout, batch_norm::Running};
+use crate::{Buffer, Forward, Result, Tensor, rand};
 
 /// As [`Conv1d`](crate::nn::Conv1d).
 #[track_caller]
@@ -240,9 +240,10 @@ pub fn dropout2d(x: &Tensor, p: f64, training: bool) -> Result<Tensor> {
     if !training || p == 0. {
         return x.reshape(x.shape());
     }
-    let kept = rand((x.dims()[0], x.dims()[1], 1, 1))?
-        .ge(p)?
-        .to_dtype(x.dtype())?
-        .to_device(x.device())?;
+    let channels = (x.dims()[0], x.dims()[1], 1, 1);
+    if !x.device().is_cpu() {
+        return x * Dropout::new(p)?.forward(&Tensor::ones(channels, x.dtype(), x.device())?);
+    }
+    let kept = rand(channels)?.ge(p)?.to_dtype(x.dtype())?;
     x * (kept * if p < 1. { 1. / (1. - p) } else { 0. })?
 }
