@@ -1,10 +1,13 @@
 //! Trains a GPT on the characters of a text, with nanoGPT's recipe for a CPU, and lets it write.
 //!
-//!     cargo run --release --example char_gpt TEXT_FILE [STEPS]
+//!     cargo run --release --example char_gpt TEXT_FILE [STEPS] [--device cuda]
 
+#[path = "../common/device.rs"]
+mod device;
 mod model;
 
 use anyhow::{Context, ensure};
+use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use model::{CONTEXT, Gpt};
 use std::collections::BTreeSet;
@@ -13,12 +16,21 @@ use tealight::optim::{AdamW, Scheduler};
 use tealight::{no_grad, prelude::*, randint};
 
 const BATCH: usize = 12;
-const USAGE: &str = "usage: char_gpt TEXT_FILE [STEPS], with 20 steps or more";
+
+#[derive(Parser)]
+struct Options {
+    /// UTF-8 text. Its last tenth is held out
+    text_file: PathBuf,
+    /// How many batches to train on: 20 or more
+    #[arg(default_value_t = 2000)]
+    steps: usize,
+    #[arg(long, default_value = "cpu", value_parser = device::parse, help = device::HELP)]
+    device: Device,
+}
 
 fn main() -> anyhow::Result<()> {
-    let path = PathBuf::from(std::env::args_os().nth(1).context(USAGE)?);
-    let steps = std::env::args().nth(2).map_or(Some(2000), |steps| steps.parse().ok());
-    let steps = steps.filter(|&steps| steps >= 20).context(USAGE)?;
+    let Options { text_file: path, steps, device } = Options::parse();
+    ensure!(steps >= 20, "{steps} steps leave no room for the warm-up; give 20 or more");
     let text = std::fs::read_to_string(&path)
         .with_context(|| format!("cannot read {path:?} as UTF-8 text"))?;
 
@@ -34,6 +46,7 @@ fn main() -> anyhow::Result<()> {
 
     tealight::manual_seed(0);
     let gpt = Gpt::new(alphabet.len())?;
+    gpt.to_device(&device)?;
     train(&gpt, training, steps)?;
     // The text's own control characters would drive the terminal.
     let shown = |c: char| if c.is_control() && c != '\n' { ' ' } else { c };
@@ -48,6 +61,7 @@ fn main() -> anyhow::Result<()> {
 
 /// The mean loss of guessing each character but the first, in `windows` of one length.
 fn loss(gpt: &Gpt, windows: &[&[u32]]) -> Result<Tensor> {
+    // The codes stay on the CPU, where checking them keeps no GPU waiting.
     let all = Tensor::from_vec(windows.concat(), (windows.len(), ()), &Device::Cpu)?;
     let time = all.dim(1)? - 1;
     let logits = gpt.forward(&all.narrow(1, 0, time)?)?;

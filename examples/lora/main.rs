@@ -4,6 +4,8 @@
 //!     cargo run --release --example lora TEXT_FILE
 
 mod config;
+#[path = "../common/device.rs"]
+mod device;
 #[path = "../common/hub.rs"]
 mod hub;
 mod model;
@@ -47,10 +49,12 @@ struct Options {
     /// Where the adapters go
     #[arg(long, default_value = "adapters.safetensors")]
     output: PathBuf,
+    #[arg(long, default_value = "cpu", value_parser = device::parse, help = device::HELP)]
+    device: Device,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Options { text_file, model, steps, rank, tokens: count, output } = Options::parse();
+    let Options { text_file, model, steps, rank, tokens: count, output, device } = Options::parse();
     let text = std::fs::read_to_string(&text_file)
         .with_context(|| format!("cannot read {text_file:?} as UTF-8 text"))?;
     // A folder that is not there should not cost a whole run.
@@ -73,6 +77,7 @@ fn main() -> anyhow::Result<()> {
     tealight::manual_seed(0);
     let mut llama = Llama::load(&Config::read(&config)?, &weights)?;
     llama.add_adapters(rank.get())?;
+    llama.to_device(&device)?;
     let write = |when: &str| {
         let written = llama.generate(&held[..12], count, |logits| {
             (logits / 0.7)?.softmax(0)?.multinomial(1, true)

@@ -68,7 +68,7 @@ impl Llama {
     /// From `[batch, time]` tokens that follow those of `cache` to `[batch, time, vocabulary]` logits.
     pub fn logits(&self, tokens: &Tensor, cache: &mut Cache) -> Result<Tensor> {
         let end = cache.tokens + tokens.dim(1)?;
-        let positions = Tensor::arange(cache.tokens as f32, end as f32, tokens.device())?;
+        let positions = Tensor::arange(cache.tokens as f32, end as f32, self.table.device())?;
         let angles = positions.unsqueeze(1)?.broadcast_mul(&self.frequencies)?;
         let turn = [angles.cos()?, angles.sin()?];
         cache.tokens = end;

@@ -2,11 +2,15 @@
 //!
 //!     cargo run --release --example fashion_cnn
 
-#[path = "fashion_mnist/data.rs"]
+#[path = "../common/device.rs"]
+mod device;
+#[path = "../fashion_mnist/data.rs"]
 mod fashion_mnist;
+mod model;
 
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
+use model::Net;
 use std::path::{Path, PathBuf};
 use tealight::data::{Loader, Split, random_shift, split};
 use tealight::{plot::ImageGrid, prelude::*};
@@ -38,61 +42,13 @@ struct Options {
     /// Where filters.svg and mistakes.svg go
     #[arg(long, default_value = ".")]
     pictures: PathBuf,
+    #[arg(long, default_value = "cpu", value_parser = device::parse, help = device::HELP)]
+    device: Device,
 }
 
-#[derive(Module)]
-struct Net {
-    first: nn::Conv2d,
-    rest: nn::Sequential,
-}
-
-impl Net {
-    fn new() -> Result<Self> {
-        let conv = |inputs, outputs| {
-            Ok::<_, tealight::Error>(nn::Conv2d::new(inputs, outputs, 3)?.padding(1).without_bias())
-        };
-        let normed = |channels| {
-            Ok::<_, tealight::Error>(
-                nn::Sequential::new()
-                    .add(nn::BatchNorm2d::new(channels)?)
-                    .add(nn::Activation::Relu),
-            )
-        };
-        // Pooling straight after a convolution leaves a quarter of the work for the layers that follow.
-        let rest = nn::Sequential::new()
-            .add(nn::MaxPool2d::new(2)?)
-            .add(normed(32)?)
-            .add(conv(32, 32)?)
-            .add(normed(32)?)
-            .add(conv(32, 64)?)
-            .add(nn::MaxPool2d::new(2)?)
-            .add(normed(64)?)
-            .add(conv(64, 64)?)
-            .add(normed(64)?)
-            .add(nn::Flatten)
-            .add(nn::Dropout::new(0.2)?)
-            .add(nn::Linear::without_bias(64 * 7 * 7, 128)?)
-            .add(nn::BatchNorm1d::new(128)?)
-            .add(nn::Activation::Relu)
-            .add(nn::Linear::new(128, 10)?);
-        Ok(Self { first: conv(1, 32)?, rest })
-    }
-
-    /// The log-probabilities of the classes.
-    fn predict(&self, images: &Tensor) -> Result<Tensor> {
-        self.eval();
-        let batches = images.chunk(images.dim(0)?.div_ceil(100), 0)?;
-        let logits = tealight::no_grad(|| {
-            batches.iter().map(|batch| self.forward(batch)).collect::<Result<Vec<_>>>()
-        });
-        Tensor::cat(&logits?, 0)?.log_softmax(1)
-    }
-}
-
-impl Forward for Net {
-    fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        x.apply(&self.first)?.apply(&self.rest)
-    }
+/// The log-probabilities of the classes, on the CPU.
+fn predict(net: &Net, images: &Tensor) -> Result<Tensor> {
+    tealight::predict(net, images)?.log_softmax(1)?.to_device(&Device::Cpu)
 }
 
 fn accuracy(scores: &Tensor, labels: &Tensor) -> Result<f32> {
@@ -131,10 +87,12 @@ fn main() -> anyhow::Result<()> {
     let count = options.images.min(x.dim(0)?);
     let Split { train, validation, .. } =
         split(&x.narrow(0, 0, count)?, &y.narrow(0, 0, count)?, 0.05)?;
-    let mut loader = Loader::new(&train.0, &train.1, 64)?.shuffle().drop_last();
+    let mut loader =
+        Loader::new(&train.0, &train.1, 64)?.shuffle().drop_last().to_device(&options.device);
     let steps = options.epochs.saturating_mul(loader.batches_per_epoch());
 
     let net = Net::new()?;
+    net.to_device(&options.device)?;
     let criterion = nn::Loss::CrossEntropy.with().label_smoothing(0.1);
     let mut opt = optim::AdamW::new(net.parameters(), 1e-3)?.weight_decay(0.05);
     let mut schedule = optim::Scheduler::one_cycle(&mut opt, 6e-3, steps)?;
@@ -142,7 +100,6 @@ fn main() -> anyhow::Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {eta} left, {msg}")?;
     let bar = ProgressBar::new(steps as u64).with_style(style);
     for epoch in 1..=options.epochs {
-        net.train();
         for batch in loader.batches() {
             let (x, y) = batch?;
             let loss = criterion.forward(&net.forward(&random_shift(&x, 1)?)?, &y)?;
@@ -151,7 +108,7 @@ fn main() -> anyhow::Result<()> {
             bar.set_message(format!("loss {:.3}", loss.to_scalar::<f32>()?));
             bar.inc(1);
         }
-        let accuracy = accuracy(&net.predict(&validation.0)?, &validation.1)?;
+        let accuracy = accuracy(&predict(&net, &validation.0)?, &validation.1)?;
         let time = bar.elapsed();
         bar.suspend(|| {
             println!("epoch {epoch}: validation accuracy {accuracy:.4} after {time:.0?}")
@@ -159,7 +116,7 @@ fn main() -> anyhow::Result<()> {
     }
     bar.finish_and_clear();
 
-    let scores = net.predict(&test_x)?;
+    let scores = predict(&net, &test_x)?;
     let [filters, mistakes] =
         ["filters.svg", "mistakes.svg"].map(|name| options.pictures.join(name));
     ImageGrid::new("The first layer's filters", &net.first.weight)?.columns(8).save(&filters)?;
