@@ -72,4 +72,6 @@ mod manual {
     struct Sequences;
     #[doc = include_str!("../docs/optimizers.md")]
     struct Optimizers;
+    #[doc = include_str!("../docs/gpu.md")]
+    struct Gpu;
 }

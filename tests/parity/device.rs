@@ -13,7 +13,7 @@ pub static DEVICE: LazyLock<Device> =
 
 /// On the CPU, `f32` goes through the kernels and `f64` through the plain operations.
 pub fn dtypes() -> &'static [DType] {
-    if DEVICE.is_metal() { &[DType::F32] } else { &[DType::F32, DType::F64] }
+    &[DType::F32, DType::F64]
 }
 
 pub fn numbers(tensor: &Tensor) -> Vec<f64> {

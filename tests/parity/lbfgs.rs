@@ -32,7 +32,6 @@ fn run(case: &str, lr: f64, set_up: impl Fn(Lbfgs) -> Lbfgs) -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(feature = "metal", ignore = "Metal has no f64")]
 fn with_and_without_the_search() -> Result<()> {
     run("lbfgs_plain", 0.3, |opt| opt.max_iter(3))?;
     run("lbfgs_wolfe", 1., |opt| opt.strong_wolfe(true))?;

@@ -1,4 +1,6 @@
 //! Recurrent layers, attention and what goes with them.
+//!
+//! `TEALIGHT_TEST_DEVICE=cuda` or `metal`, with that feature, runs the recorded cases on a GPU.
 
 mod bad_input;
 mod case;

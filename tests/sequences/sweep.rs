@@ -1,6 +1,7 @@
 //! Values, gradients and state dicts against PyTorch's, on the cases that `sweep.py` draws.
 
 use crate::case::Settings;
+use crate::device::DEVICE;
 use crate::{assert_close, at_every_level, probe, python};
 use std::path::Path;
 use tealight::{StateDict, checkpoint, prelude::*};
@@ -39,6 +40,10 @@ impl Case {
         let (mut inputs, mut leaves) = (group(tensors, "input."), StateDict::new());
         layer.load_state_dict(&group(tensors, "state."))?;
         layer.to_dtype(dtype)?;
+        layer.to_device(&DEVICE)?;
+        for x in inputs.values_mut() {
+            *x = x.to_device(&DEVICE)?;
+        }
         let keys = Vec::from_iter(layer.named_parameters().into_iter().map(|(key, _)| key));
         assert_eq!(
             Some(keys),
@@ -68,7 +73,8 @@ impl Case {
 }
 
 fn check_all(cases: &[Case]) -> Result<()> {
-    at_every_level(|| cases.iter().try_for_each(|case| case.check(DType::F32, false)))?;
+    let all = || cases.iter().try_for_each(|case| case.check(DType::F32, false));
+    if DEVICE.is_cpu() { at_every_level(all) } else { all() }?;
     // A tracked mask or target takes another route.
     let mut with_more = cases.iter().filter(|case| {
         case.settings.0["mask"] == "add" || case.settings.0["kind"] == "probabilities"
