@@ -19,6 +19,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `image` | PNG and JPEG files, alone or in a folder of classes |
+//! | `onnx` | export to ONNX |
 //! | `plot` | SVG pictures |
 //! | `table` | models that train on a CSV file and predict from raw rows |
 //! | `cuda`, `metal` | Candle's GPU devices, for eager code |
@@ -35,6 +36,9 @@ pub use tealight_core::{
 pub use tealight_derive::FacadeModule as Module;
 #[doc(inline)]
 pub use tealight_mlp as mlp;
+#[cfg(feature = "onnx")]
+#[doc(inline)]
+pub use tealight_onnx as onnx;
 #[doc(inline)]
 pub use tealight_perceptron as perceptron;
 #[cfg(feature = "plot")]
@@ -74,4 +78,6 @@ mod manual {
     struct Optimizers;
     #[doc = include_str!("../docs/gpu.md")]
     struct Gpu;
+    #[doc = include_str!("../docs/shipping.md")]
+    struct Shipping;
 }

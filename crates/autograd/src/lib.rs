@@ -18,10 +18,13 @@ mod graph;
 pub mod internal;
 mod kernels;
 mod operation;
+#[allow(missing_docs, reason = "only tealight's own crates see the operations")]
 mod ops;
 mod random;
 mod read;
 mod tensor;
+#[doc(hidden)]
+pub mod trace;
 mod variable;
 
 pub use anomaly::detect_anomaly;

@@ -1,9 +1,9 @@
 //! The one way to add an operation, and the one function that runs and records them.
 
-use crate::engine::{Node, Rule, mode, replay};
+use crate::engine::{Node, Rule, mode, mode::Line, replay};
 use crate::internal::ensure;
 use crate::kernels::{self, Route};
-use crate::{Parts, Pass, Result, Tensor, anomaly, devices, no_grad, random};
+use crate::{Parts, Pass, Result, Tensor, anomaly, devices, no_grad, random, trace};
 use smallvec::SmallVec;
 use std::any::Any;
 
@@ -74,6 +74,13 @@ pub trait Operation: Any + Send + Sync {
 #[track_caller]
 pub(crate) fn run(operation: Box<dyn Operation>, inputs: &[&Tensor]) -> Result<Outputs> {
     let line = mode::caller();
+    match trace::is_on() {
+        true => trace::around(compute, operation, inputs, line),
+        false => compute(operation, inputs, line),
+    }
+}
+
+fn compute(operation: Box<dyn Operation>, inputs: &[&Tensor], line: Line) -> Result<Outputs> {
     let is_tracked = mode::is_recording() && inputs.iter().any(|x| x.requires_grad());
     let (mut outputs, shortcut, generator) = match kernels::route(&*operation, inputs)? {
         Route::Forward => {

@@ -3,6 +3,7 @@
 use crate::candle::FloatDType;
 use crate::engine::mode::scoped;
 use crate::internal::{check, ensure, numbers};
+use crate::trace::{self, Effect};
 use crate::{DType, Device, Result, Shape, Tensor, candle::WithDType};
 use rand::distr::{Distribution, StandardUniform, weighted::WeightedIndex};
 use rand::{Rng, SeedableRng, seq::SliceRandom};
@@ -35,6 +36,7 @@ pub fn manual_seed(seed: u64) {
 }
 
 /// `f32` numbers on the CPU, uniform in [0, 1).
+#[track_caller]
 pub fn rand(shape: impl Into<Shape>) -> Result<Tensor> {
     sample::<f32>(shape.into(), |rng| rng.sample(StandardUniform))
 }
@@ -46,22 +48,26 @@ pub fn rand(shape: impl Into<Shape>) -> Result<Tensor> {
 /// assert_eq!(randn((2, 3))?.dims(), [2, 3]);
 /// # Ok::<(), tealight_autograd::Error>(())
 /// ```
+#[track_caller]
 pub fn randn(shape: impl Into<Shape>) -> Result<Tensor> {
     sample::<f32>(shape.into(), |rng| rng.sample(StandardNormal))
 }
 
 /// `i64` numbers on the CPU, uniform from `low` up to but not including `high`.
+#[track_caller]
 pub fn randint(low: i64, high: i64, shape: impl Into<Shape>) -> Result<Tensor> {
     ensure!(low < high, "randint got the empty range from {low} to {high}; raise its end");
     sample(shape.into(), |rng| rng.random_range(low..high))
 }
 
 /// The `u32` numbers below `len`, in a random order.
+#[track_caller]
 pub fn randperm(len: usize) -> Result<Tensor> {
     check::size(&[len])?;
     Tensor::from_vec(with_rng(|rng| permutation(len, rng)), len, &Device::Cpu)
 }
 
+#[track_caller]
 fn sample<T: WithDType>(
     shape: Shape,
     mut draw: impl FnMut(&mut ChaCha8Rng) -> T,
@@ -72,6 +78,7 @@ fn sample<T: WithDType>(
 }
 
 /// `offset + scale * draw`, with all the digits that `dtype` has.
+#[track_caller]
 fn scaled<D: Distribution<f32> + Distribution<f64>>(
     (name, distribution): (&str, D),
     (offset, scale): (f64, f64),
@@ -94,6 +101,7 @@ fn scaled<D: Distribution<f32> + Distribution<f64>>(
 
 impl Tensor {
     /// Numbers that are uniform from `lo` to `up`.
+    #[track_caller]
     pub fn rand<S: Into<Shape>, T: FloatDType>(
         lo: T,
         up: T,
@@ -105,6 +113,7 @@ impl Tensor {
     }
 
     /// Normal numbers with this mean and standard deviation.
+    #[track_caller]
     pub fn randn<S: Into<Shape>, T: FloatDType>(
         mean: T,
         std: T,
@@ -119,6 +128,7 @@ impl Tensor {
     }
 
     /// [`rand`](Self::rand) with this tensor's shape, dtype and device.
+    #[track_caller]
     pub fn rand_like(&self, lo: f64, up: f64) -> Result<Self> {
         scaled(
             ("rand_like", StandardUniform),
@@ -128,6 +138,7 @@ impl Tensor {
     }
 
     /// [`randn`](Self::randn) with this tensor's shape, dtype and device.
+    #[track_caller]
     pub fn randn_like(&self, mean: f64, std: f64) -> Result<Self> {
         scaled(
             ("randn_like", StandardNormal),
@@ -137,6 +148,7 @@ impl Tensor {
     }
 
     /// 1 with each of these probabilities, and otherwise 0, in the same dtype.
+    #[track_caller]
     pub fn bernoulli(&self) -> Result<Self> {
         check::floating("bernoulli", self)?;
         let chances = numbers::<f64>(self)?;
@@ -156,6 +168,7 @@ impl Tensor {
     /// assert_eq!(weights.multinomial(2, true)?.to_vec1::<u32>()?, [1, 1]);
     /// # Ok::<(), tealight_autograd::Error>(())
     /// ```
+    #[track_caller]
     pub fn multinomial(&self, count: usize, replacement: bool) -> Result<Self> {
         check::floating("multinomial", self)?;
         let (&width, leading) = self.dims().split_last().unwrap_or((&0, &[]));
@@ -203,7 +216,9 @@ fn without_replacement(
 }
 
 /// Lends out the calling thread's generator.
+#[track_caller]
 pub fn with_rng<T>(draw: impl FnOnce(&mut ChaCha8Rng) -> T) -> T {
+    _ = trace::effect(Effect::Draw);
     GENERATOR.with_borrow_mut(|generator| {
         if IS_NOTING.get() {
             BEFORE_DRAWS.set(BEFORE_DRAWS.take().or_else(|| Some(Box::new(generator.clone()))));

@@ -2,6 +2,7 @@
 
 use crate::candle::{self, WithDType};
 use crate::internal::{check, ensure};
+use crate::trace::{self, Effect};
 use crate::{DType, Device, Error, Result, Tensor};
 use std::fmt;
 
@@ -20,6 +21,7 @@ impl From<candle::Tensor> for Tensor {
 }
 
 /// All the numbers, row after row, converted to `T` as Rust's `as` would.
+#[track_caller]
 pub fn numbers<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
     match tensor.elem_count() {
         0 => Ok(Vec::new()),
@@ -27,7 +29,9 @@ pub fn numbers<T: WithDType>(tensor: &Tensor) -> Result<Vec<T>> {
         _ if tensor.dtype() == DType::F8E4M3 => numbers(&tensor.to_dtype(DType::F32)?),
         _ => {
             check::room(tensor.dims(), T::DTYPE, &Device::Cpu)?;
-            tensor.read(|x| x.to_dtype(T::DTYPE)?.flatten_all()?.to_vec1())
+            tensor.read("a check or a loop on the host", |x| {
+                x.to_dtype(T::DTYPE)?.flatten_all()?.to_vec1()
+            })
         }
     }
 }
@@ -39,7 +43,13 @@ pub fn contiguous_f32(tensor: &Tensor) -> Result<Tensor> {
 
 impl Tensor {
     /// Lends out the numbers on the CPU. Whatever looks at values, and is no operation, comes through here.
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&candle::Tensor) -> Result<T>) -> Result<T> {
+    #[track_caller]
+    pub(crate) fn read<T>(
+        &self,
+        name: &'static str,
+        look: impl FnOnce(&candle::Tensor) -> Result<T>,
+    ) -> Result<T> {
+        trace::effect(Effect::Read(name, self))?;
         let _held = self.held()?;
         check::room(self.dims(), self.dtype(), &Device::Cpu)?;
         match self.device() {
@@ -49,10 +59,15 @@ impl Tensor {
     }
 
     /// Integers can be read as any type of integer that holds them.
-    fn read_as<S: WithDType, T>(&self, look: fn(&candle::Tensor) -> Result<T>) -> Result<T> {
+    #[track_caller]
+    fn read_as<S: WithDType, T>(
+        &self,
+        name: &'static str,
+        look: fn(&candle::Tensor) -> Result<T>,
+    ) -> Result<T> {
         match self.dtype() != S::DTYPE && self.dtype().is_int() && S::DTYPE.is_int() {
-            true => self.to_device(&Device::Cpu)?.to_dtype(S::DTYPE)?.read(look),
-            false => self.read(look),
+            true => self.to_device(&Device::Cpu)?.to_dtype(S::DTYPE)?.read(name, look),
+            false => self.read(name, look),
         }
     }
 
@@ -65,41 +80,48 @@ impl Tensor {
     /// assert_eq!(hits.sum_all()?.to_scalar::<u32>()?, 2);
     /// # Ok::<(), tealight_autograd::Error>(())
     /// ```
+    #[track_caller]
     pub fn to_scalar<S: WithDType>(&self) -> Result<S> {
         let dims = self.dims();
         ensure!(
             self.elem_count() == 1,
             "to_scalar got a tensor of shape {dims:?}; reduce it to one number, or use to_vec1"
         );
-        self.read_as::<S, _>(
-            |x| if x.rank() == 0 { x.to_scalar() } else { x.reshape(())?.to_scalar() },
-        )
+        self.read_as::<S, _>("to_scalar", |x| {
+            if x.rank() == 0 { x.to_scalar() } else { x.reshape(())?.to_scalar() }
+        })
     }
 
     /// The same as [`to_scalar`](Self::to_scalar).
+    #[track_caller]
     pub fn to_vec0<S: WithDType>(&self) -> Result<S> {
         self.to_scalar()
     }
 
     /// The numbers of a vector.
+    #[track_caller]
     pub fn to_vec1<S: WithDType>(&self) -> Result<Vec<S>> {
-        self.read_as::<S, _>(candle::Tensor::to_vec1)
+        self.read_as::<S, _>("to_vec1", candle::Tensor::to_vec1)
     }
 
     /// The rows of a matrix.
+    #[track_caller]
     pub fn to_vec2<S: WithDType>(&self) -> Result<Vec<Vec<S>>> {
-        self.read_as::<S, _>(candle::Tensor::to_vec2)
+        self.read_as::<S, _>("to_vec2", candle::Tensor::to_vec2)
     }
 
     /// The numbers of a tensor with three dimensions.
+    #[track_caller]
     pub fn to_vec3<S: WithDType>(&self) -> Result<Vec<Vec<Vec<S>>>> {
-        self.read_as::<S, _>(candle::Tensor::to_vec3)
+        self.read_as::<S, _>("to_vec3", candle::Tensor::to_vec3)
     }
 
     /// The numbers as Candle's tensor, with no copy. What Candle computes from it is off the tape.
     ///
     /// It is empty if this is a `&Tensor` that was borrowed from a parameter before its module moved.
+    #[track_caller]
     pub fn to_candle(&self) -> candle::Tensor {
+        _ = trace::effect(Effect::Read("to_candle", self));
         let Ok(held) = self.held() else {
             return candle::Tensor::from_storage(
                 candle::Storage::Cpu(candle::CpuStorage::F32(Vec::new())),

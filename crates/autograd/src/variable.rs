@@ -7,6 +7,7 @@ use crate::candle::{
 use crate::engine::{Node, Source};
 use crate::internal::{check, error};
 use crate::kernels::{Floats, write};
+use crate::trace::{self, Effect};
 use crate::{Error, Result, Shape, Tensor};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -169,7 +170,9 @@ fn address(storage: &Storage) -> usize {
 
 impl Variable {
     /// Starts as a copy of `values`.
+    #[track_caller]
     pub fn new(values: &Tensor) -> Result<Self> {
+        trace::effect(Effect::Read("a new parameter or buffer", values))?;
         let _held = values.held()?;
         check::room(values.dims(), values.dtype(), values.device())?;
         // A GPU cannot gather the numbers of a view in every dtype.
@@ -233,7 +236,9 @@ impl Variable {
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
+    #[track_caller]
     pub fn set(&self, values: &Tensor) -> Result<()> {
+        trace::effect(Effect::Write)?;
         // The copy lets `values` be a view of this very variable.
         let values = values.detach().force_contiguous()?;
         let _held = self.untracked.held()?;
@@ -244,6 +249,7 @@ impl Variable {
     /// Lends out the numbers, which are `f32` on the CPU.
     #[inline]
     pub fn write(&self, change: impl FnOnce(&mut [f32])) -> Result<()> {
+        trace::effect(Effect::Write)?;
         write(&self.corner, |numbers| {
             // The lock is held, so no other writer comes between the two.
             self.stamp.writes.store(self.version() + 1, Relaxed);

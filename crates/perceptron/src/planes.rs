@@ -131,8 +131,12 @@ pub(crate) fn scores(x: &Tensor, weights: &Tensor, bias: &Tensor) -> Result<Tens
     let (inputs, dims) = (inputs(weights, bias)?, x.dims());
     check::input("the perceptron", x, inputs, weights)?;
     ensure!(dims.len() == 2, "a batch has shape [rows, {inputs}], but x has shape {dims:?}");
-    check::finite_tensor("x", x)?;
-    if !fits_kernels(x) {
+    // An export follows tensor operations, and may not look at the numbers.
+    let is_traced = tealight_core::internal::trace::is_on();
+    if !is_traced {
+        check::finite_tensor("x", x)?;
+    }
+    if is_traced || !fits_kernels(x) {
         return Ok(x.matmul(weights)?.broadcast_add(bias)?.detach());
     }
     let (planes, x) = (&Planes::new(weights, bias)?, contiguous_f32(x)?);

@@ -4,7 +4,7 @@ use super::{Parts, Pass, mode};
 use crate::kernels::Shortcut;
 use crate::random::{self, Generator};
 use crate::variable::Hold;
-use crate::{Keeps, Operation, Result, Tensor, candle};
+use crate::{Keeps, Operation, Result, Tensor, candle, trace};
 use smallvec::SmallVec;
 
 pub(crate) struct Rule {
@@ -47,7 +47,7 @@ impl Rule {
 
     pub fn apply(&self, pass: &Pass) -> Result<Parts> {
         match (&self.shortcut, &self.generator) {
-            (Some(shortcut), _) if !mode::is_recording() => shortcut(pass),
+            (Some(shortcut), _) if !mode::is_recording() && !trace::is_on() => shortcut(pass),
             (_, Some(generator)) => random::redrawing(generator, || self.operation.backward(pass)),
             _ => self.operation.backward(pass),
         }

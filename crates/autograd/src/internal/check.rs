@@ -2,6 +2,7 @@
 
 use super::{bail, ensure, numbers};
 use crate::candle::{CpuStorage, Storage};
+use crate::trace::{self, Effect};
 use crate::{DType, Device, Result, Tensor};
 
 /// The most numbers in a tensor, whose positions must fit in a `u32`.
@@ -110,6 +111,7 @@ pub fn floating(what: &str, x: &Tensor) -> Result<()> {
 }
 
 /// Replaces `into` with the elements of `tensor`, which are integers below `count`.
+#[track_caller]
 pub fn indices(what: &str, tensor: &Tensor, count: usize, into: &mut Vec<u32>) -> Result<()> {
     fn copy<T: Copy + Into<i64>>(
         what: &str,
@@ -134,6 +136,7 @@ pub fn indices(what: &str, tensor: &Tensor, count: usize, into: &mut Vec<u32>) -
         "each {what} must be an integer, such as U32 or I64, but the tensor is {dtype:?}; convert it with to_dtype"
     );
     // The usual labels are read in place, since the compiled step allocates nothing.
+    trace::effect(Effect::Read("a check of indices", tensor))?;
     let _held = tensor.held()?;
     room(tensor.dims(), DType::U32, &Device::Cpu)?;
     let (storage, layout) = tensor.data.storage_and_layout();

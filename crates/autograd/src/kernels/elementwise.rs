@@ -156,7 +156,7 @@ impl Kernel for Assemble {
                 }
                 Cut::Windows { dim, step, .. } => {
                     strides.push(strides[dim]);
-                    strides[dim] *= step;
+                    strides[dim] *= step.min(self.dims[dim]);
                 }
             }
             add_into(&mut sums[start..], &strides, pieces.at(index)?);

@@ -3,6 +3,7 @@
 use super::fits_kernels;
 use crate::candle::{self, CpuStorage, InplaceOp1, Layout, Storage, StorageRef, WithDType};
 use crate::internal::{Variable, bail, error};
+use crate::trace::{self, Effect};
 use crate::variable::moved_away;
 use crate::{DType, Device, Pass, Result, Tensor};
 use smallvec::SmallVec;
@@ -142,7 +143,7 @@ pub(crate) fn write(data: &candle::Tensor, change: impl FnOnce(&mut [f32])) -> R
 
 /// `sum += terms`, for a `sum` that a kernel made and that nothing else holds. False if none did.
 pub(crate) fn add_in_place(sum: &Tensor, terms: &Tensor) -> Result<bool> {
-    if !fits_kernels(sum) || sum.elem_count() == 0 {
+    if !fits_kernels(sum) || sum.elem_count() == 0 || trace::is_on() {
         return Ok(false);
     }
     let locked = Locked::new([&terms.data]);
@@ -160,6 +161,7 @@ impl<'a> Floats<'a> {
     /// Borrows the tensor's storage.
     #[inline(always)]
     pub fn of(tensor: &'a Tensor) -> Result<Self> {
+        trace::effect(Effect::Read("a kernel", tensor))?;
         let (storage, layout) = tensor.data.storage_and_layout();
         match &*storage {
             Storage::Cpu(CpuStorage::F32(all)) if layout.is_contiguous() => {

@@ -119,11 +119,18 @@ pub(crate) fn route<'a>(operation: &'a dyn Operation, inputs: &[&Tensor]) -> Res
     let fits = |x: &&Tensor| {
         x.elem_count() > 0 && (fits_kernels(x) || (x.dtype().is_int() && x.device().is_cpu()))
     };
-    Ok(match fits_kernels(lead) && inputs.iter().all(fits) && kernel.covers(inputs) {
-        true => Route::Kernel(kernel),
-        false if kernel.is_composed() => Route::Composed,
-        false => Route::Forward,
-    })
+    // A tracer that does not take an operation whole wants to see its `forward`.
+    Ok(
+        match fits_kernels(lead)
+            && !crate::trace::is_on()
+            && inputs.iter().all(fits)
+            && kernel.covers(inputs)
+        {
+            true => Route::Kernel(kernel),
+            false if kernel.is_composed() => Route::Composed,
+            false => Route::Forward,
+        },
+    )
 }
 
 pub(crate) fn launch(

@@ -60,7 +60,7 @@ impl Arithmetic {
     #[track_caller]
     pub(super) fn of(self, a: &Tensor, b: &Tensor, growth: Growth) -> Result<Tensor> {
         let is_alike = a.dtype() == b.dtype() && a.device().same_device(b.device());
-        if is_alike && a.dims() == b.dims() && a.dtype().is_float() {
+        if is_alike && crate::trace::skips(a.dims() == b.dims()) && a.dtype().is_float() {
             return self.call(&[a, b]);
         }
         let [a, b] = paired(self.name(), a, b, growth)?;

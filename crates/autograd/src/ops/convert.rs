@@ -119,7 +119,7 @@ impl Tensor {
 
     /// Writes the numbers' bytes, row after row.
     pub fn write_bytes<W: std::io::Write>(&self, to: &mut W) -> Result<()> {
-        self.read(|x| x.write_bytes(to))
+        self.read("write_bytes", |x| x.write_bytes(to))
     }
 
     /// Reads a NumPy `.npy` file.
@@ -142,7 +142,7 @@ impl Tensor {
 
     /// Writes a NumPy `.npy` file.
     pub fn write_npy<T: AsRef<Path>>(&self, path: T) -> Result<()> {
-        self.read(|x| x.write_npy(path))
+        self.read("write_npy", |x| x.write_npy(path))
     }
 
     /// Writes a NumPy `.npz` file.
@@ -158,6 +158,6 @@ impl Tensor {
 
     /// Writes a safetensors file with Candle. `checkpoint::save_tensors` is atomic, and adds a checksum.
     pub fn save_safetensors<P: AsRef<Path>>(&self, name: &str, path: P) -> Result<()> {
-        self.read(|x| x.save_safetensors(name, path))
+        self.read("save_safetensors", |x| x.save_safetensors(name, path))
     }
 }

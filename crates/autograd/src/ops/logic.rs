@@ -120,6 +120,7 @@ impl Tensor {
     }
 
     /// Whether all numbers are [close](Self::isclose), with PyTorch's default tolerances.
+    #[track_caller]
     pub fn allclose(&self, rhs: &Self) -> Result<bool> {
         Ok(self.isclose(rhs, 1e-5, 1e-8)?.all_all()?.to_scalar::<u8>()? == 1)
     }

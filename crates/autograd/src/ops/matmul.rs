@@ -65,7 +65,7 @@ impl Tensor {
             _ => (&a[..a.len() - 2], &b[..b.len() - 2]),
         };
         check::countable(&product_dims(a, b))?;
-        if left == right {
+        if crate::trace::skips(left == right) {
             return Matmul.call(&[&x, &y]);
         }
         if right.is_empty() {

@@ -26,7 +26,7 @@ mod logic;
 pub mod loss;
 pub mod matmul;
 pub mod norm;
-mod operand;
+pub mod operand;
 mod operators;
 pub mod pieces;
 mod product;

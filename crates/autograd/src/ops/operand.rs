@@ -1,6 +1,7 @@
 //! Bringing the two sides of an operation to one dtype and one shape.
 
 use crate::internal::{bail, check, ensure, error};
+use crate::trace::skips;
 use crate::{DType, Result, Shape, Tensor};
 use half::{bf16, f16};
 use std::borrow::Borrow;
@@ -153,7 +154,7 @@ pub fn common_shape(name: &str, a: &[usize], b: &[usize]) -> Result<Shape> {
 #[track_caller]
 pub fn paired(name: &str, a: &Tensor, b: &Tensor, growth: Growth) -> Result<[Tensor; 2]> {
     let [a, b] = promoted(name, a, b)?;
-    if a.dims() == b.dims() {
+    if skips(a.dims() == b.dims()) {
         return Ok([a, b]);
     }
     let shape = common_shape(name, a.dims(), b.dims())?;

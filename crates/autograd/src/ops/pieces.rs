@@ -3,6 +3,7 @@
 use super::view::{Cut, View};
 use crate::dims::from_start;
 use crate::internal::{as_one_call, bail, check, ensure};
+use crate::trace::skips;
 use crate::{Dim, Keeps, Operation, Outputs, Parts, Pass, Position, Result, Tensor, candle};
 use std::ops::Range;
 
@@ -80,7 +81,7 @@ impl Tensor {
     pub fn narrow<D: Dim>(&self, dim: D, start: impl Position, len: usize) -> Result<Self> {
         let dim = dim.to_index(self.shape(), "narrow")?;
         match self.range("narrow", dim, start.signed(), len)? {
-            _ if len == self.dims()[dim] => Ok(self.unchanged()),
+            _ if skips(len == self.dims()[dim]) => Ok(self.unchanged()),
             range => self.cut(Cut::Ranges(vec![(dim, range)])),
         }
     }
@@ -175,7 +176,7 @@ impl Tensor {
         let windows = [&dims[..dim], &[count, size], &dims[dim + 1..]].concat();
         check::countable(&windows)?;
         if len <= MOST_UNFOLDED {
-            return self.cut(Cut::Windows { dim, size, step: step.min(len + 1) });
+            return self.cut(Cut::Windows { dim, size, step });
         }
         check::size(&[count, size])?;
         let places = (0..count).flat_map(|window| window * step..window * step + size);

@@ -7,10 +7,10 @@ use tealight_kernels::recurrent::Cell;
 /// Its inputs are `x`, `weight_ih`, `weight_hh`, the state's parts, and both biases or neither.
 #[derive(Clone)]
 pub struct Recurrence {
-    pub(crate) cell: Cell,
-    pub(crate) reverse: bool,
+    pub cell: Cell,
+    pub reverse: bool,
     /// Each sample's steps, or nothing if all have all.
-    pub(crate) lengths: Vec<usize>,
+    pub lengths: Vec<usize>,
 }
 
 /// Where the state starts among the inputs.
@@ -34,7 +34,7 @@ impl Recurrence {
     }
 
     /// Where the biases start among the inputs.
-    pub(crate) fn biases(&self) -> usize {
+    pub fn biases(&self) -> usize {
         STATE + if self.cell == Cell::Lstm { 2 } else { 1 }
     }
 

@@ -4,6 +4,7 @@ use super::pieces::MOST_UNFOLDED;
 use super::view::View;
 use crate::dims::fitted;
 use crate::internal::{check, ensure, error};
+use crate::trace::skips;
 use crate::{
     Dim, Dims, Keeps, Operation, Outputs, Parts, Pass, Result, Shape, Sizes, Tensor, candle,
 };
@@ -68,7 +69,7 @@ impl Tensor {
     fn reshape_to(&self, sizes: &[i128]) -> Result<Self> {
         let to = fitted(sizes, self.elem_count())
             .map_err(|fault| error!("cannot reshape {:?} to {sizes:?}; {fault}", self.dims()))?;
-        if to == *self.shape() {
+        if skips(to == *self.shape()) {
             return Ok(self.unchanged());
         }
         let is_view = self.is_contiguous() || split_dim(self.dims(), to.dims()).is_some();
@@ -196,7 +197,7 @@ impl Tensor {
         let to = to.ok_or_else(|| {
             error!("cannot broadcast {from:?} to {sizes:?}; counted from the end, only a size of 1 can become another")
         })?;
-        if to == from {
+        if skips(to == from) {
             return Ok(self.unchanged());
         }
         check::countable(&to)?;

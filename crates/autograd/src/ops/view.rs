@@ -91,7 +91,7 @@ impl Cut {
             Self::Ranges(ranges) => {
                 ranges.iter().try_fold(x.clone(), |x, (dim, at)| x.narrow(*dim, at.start, at.len()))
             }
-            &Self::Windows { dim, size, step } => x.unfold(dim, size, step),
+            &Self::Windows { dim, size, step } => x.unfold(dim, size, step.min(x.dims()[dim] + 1)),
         }
     }
 }

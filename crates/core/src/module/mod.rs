@@ -265,8 +265,13 @@ pub trait Module: Send + Sync {
 }
 
 /// Runs `body` off the tape and with `module` in evaluation mode. No other thread sees either.
-pub(crate) fn evaluating<T>(module: &(impl Module + ?Sized), body: impl FnOnce() -> T) -> T {
+pub fn evaluating<T>(module: &(impl Module + ?Sized), body: impl FnOnce() -> T) -> T {
     mode::evaluating(&Contents::of(module).modes, || no_grad(body))
+}
+
+/// Each parameter and buffer once, under its first name.
+pub fn named_tensors(module: &(impl Module + ?Sized)) -> Vec<(String, Tensor)> {
+    Contents::of(module).distinct().map(|entry| (entry.name, entry.tensor.detach())).collect()
 }
 
 /// The modes of `module`, which it has again when the result is dropped.

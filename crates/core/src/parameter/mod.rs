@@ -89,6 +89,7 @@ impl Parameter {
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
+    #[track_caller]
     pub fn set(&self, values: &Tensor) -> Result<()> {
         let (own, new) = (self.dims(), values.dims());
         ensure!(
@@ -199,6 +200,7 @@ impl Buffer {
     }
 
     /// Overwrites the numbers with those of a tensor of the same shape, dtype and device.
+    #[track_caller]
     pub fn set(&self, values: &Tensor) -> Result<()> {
         self.tensor.set(values)
     }

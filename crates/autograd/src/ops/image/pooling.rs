@@ -1,6 +1,6 @@
 //! Pooling: one number for each window of an image.
 
-use super::resample::Resample;
+use super::resample::{Resample, Resampling};
 use super::windows::{Patches, counts, sides};
 use super::{as_images, both, check_images};
 use crate::candle::ToUsize2;
@@ -28,25 +28,29 @@ impl<const AXES: usize> Pooling<AXES> {
     #[track_caller]
     pub fn max(self, name: &'static str, x: &Tensor) -> Result<Tensor> {
         let windows = self.windows(name, x)?;
-        as_images(x, |x| MaxPool { name, windows }.call(&[x]))
+        as_images(x, |x| MaxPool { name, windows, sweeps: self.sweeps() }.call(&[x]))
     }
 
     /// The mean of each window, in which the padding counts as zeros.
     #[track_caller]
     pub fn mean(self, name: &'static str, x: &Tensor) -> Result<Tensor> {
-        means(name, x, self.windows(name, x)?, Some(both(self.kernel, 1)))
+        means(name, x, self.windows(name, x)?, Some(self.sweeps()))
     }
 
-    fn windows(self, name: &str, x: &Tensor) -> Result<Windows> {
-        check_images(name, x, AXES)?;
+    fn sweeps(self) -> [Sweep; 2] {
         let [sizes, strides, paddings] =
             [both(self.kernel, 1), both(self.stride, 1), both(self.padding, 0)];
-        let sweeps = [0, 1].map(|at| Sweep {
+        [0, 1].map(|at| Sweep {
             size: sizes[at],
             stride: strides[at],
             padding: paddings[at],
             dilation: 1,
-        });
+        })
+    }
+
+    fn windows(self, name: &str, x: &Tensor) -> Result<Windows> {
+        check_images(name, x, AXES)?;
+        let sweeps = self.sweeps();
         ensure!(
             sweeps.iter().all(|sweep| sweep.padding <= sweep.size / 2),
             "{name} has a padding of {:?} for a kernel of {:?}; pad by at most half of the kernel",
@@ -88,22 +92,25 @@ fn means(
     name: &'static str,
     x: &Tensor,
     windows: Windows,
-    kernel: Option<[usize; 2]>,
+    kernel: Option<[Sweep; 2]>,
 ) -> Result<Tensor> {
     check::floating(name, x)?;
     let blends = [0, 1].map(|axis| {
         let shares = windows[axis].iter().enumerate().flat_map(|(to, window)| {
-            let weight = 1. / kernel.map_or(window.len(), |kernel| kernel[axis]) as f64;
+            let weight = 1. / kernel.map_or(window.len(), |kernel| kernel[axis].size) as f64;
             window.clone().map(move |from| Share { from, to, weight })
         });
         Blend { from: sides(x.dims())[axis], to: windows[axis].len(), shares: shares.collect() }
     });
-    as_images(x, |x| Resample { name, blends }.call(&[x]))
+    let how = kernel.map_or(Resampling::Adaptive, Resampling::Pooled);
+    as_images(x, |x| Resample { name, blends, how }.call(&[x]))
 }
 
 pub struct MaxPool {
     pub name: &'static str,
     pub windows: Windows,
+    /// What the windows were made from.
+    pub sweeps: [Sweep; 2],
 }
 
 impl MaxPool {

@@ -1,12 +1,26 @@
 //! A new image whose pixels are weighted sums of the old one's: average pooling and upsampling.
 
+use super::Interpolation;
 use crate::{Device, Keeps, Operation, Outputs, Parts, Pass, Result, Tensor};
-use tealight_kernels::image::Blend;
+use tealight_kernels::image::{Blend, Sweep};
 
 pub struct Resample {
     pub name: &'static str,
     /// Down, and across.
     pub blends: [Blend; 2],
+    pub how: Resampling,
+}
+
+/// What the blends were made from.
+#[derive(Clone, Copy)]
+pub enum Resampling {
+    /// The means of these windows.
+    Pooled([Sweep; 2]),
+    /// To a size, or else by these factors.
+    Resized(Interpolation, Option<[f64; 2]>),
+    /// The means of windows that cover the image.
+    Adaptive,
+    Transposed,
 }
 
 impl Operation for Resample {
@@ -28,8 +42,8 @@ impl Operation for Resample {
 
     fn backward(&self, pass: &Pass) -> Result<Parts> {
         pass.each(|_| {
-            Self { name: self.name, blends: self.blends.each_ref().map(Blend::transposed) }
-                .call(&[pass.grad()])
+            let blends = self.blends.each_ref().map(Blend::transposed);
+            Self { name: self.name, blends, how: Resampling::Transposed }.call(&[pass.grad()])
         })
     }
 

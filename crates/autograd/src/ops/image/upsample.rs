@@ -1,6 +1,6 @@
 //! Resizing images and signals.
 
-use super::resample::Resample;
+use super::resample::{Resample, Resampling};
 use super::windows::sides;
 use super::{as_images, both, check_images};
 use crate::internal::{check, ensure};
@@ -67,7 +67,13 @@ impl<const AXES: usize> Resize<AXES> {
             return as_images(x, |x| (2..).zip(&blends).try_fold(x.clone(), pick));
         }
         check::floating(name, x)?;
-        as_images(x, |x| Resample { name, blends }.call(&[x]))
+        let factors = match self {
+            Self::To(_) => None,
+            Self::By(factors) => Some([if AXES == 1 { 1. } else { factors[0] }, factors[AXES - 1]]),
+        };
+        as_images(x, |x| {
+            Resample { name, blends, how: Resampling::Resized(mode, factors) }.call(&[x])
+        })
     }
 }
 
