@@ -44,6 +44,9 @@ struct Options {
     pictures: PathBuf,
     #[arg(long, default_value = "cpu", value_parser = device::parse, help = device::HELP)]
     device: Device,
+    /// Where to write the trained network as an ONNX file
+    #[arg(long)]
+    onnx: Option<PathBuf>,
 }
 
 /// The log-probabilities of the classes, on the CPU.
@@ -122,6 +125,10 @@ fn main() -> anyhow::Result<()> {
     ImageGrid::new("The first layer's filters", &net.first.weight)?.columns(8).save(&filters)?;
     draw_mistakes(&test_x, &test_y, &scores, &mistakes)?;
     println!("drew {} and {}", filters.display(), mistakes.display());
+    if let Some(path) = &options.onnx {
+        tealight::onnx::export(&net, &test_x.i(..1)?)?.save(path)?;
+        println!("wrote {}", path.display());
+    }
     println!("test accuracy {:.4}", accuracy(&scores, &test_y)?);
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! `TEALIGHT_TEST_DEVICE=cuda` or `metal`, with that feature, runs the recorded cases on a GPU.
 
 mod bad_input;
+mod bert;
 mod case;
 #[allow(dead_code, reason = "the parity tests use the rest")]
 #[path = "../parity/device.rs"]

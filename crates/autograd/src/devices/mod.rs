@@ -26,7 +26,7 @@ pub(crate) fn forward(operation: &dyn Operation, inputs: &[&Tensor]) -> Result<O
         Some(x) => Some(x.device()),
         None => (operation as &dyn Any).downcast_ref::<Fill>().map(|fill| &fill.device),
     };
-    if device.is_some_and(|device| !device.is_cpu())
+    if device.is_some_and(|device| !device.is_cpu() && !crate::trace::is_on())
         && let Some(output) = on_gpu(operation, inputs)?
     {
         return Ok(output.into());

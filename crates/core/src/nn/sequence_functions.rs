@@ -239,15 +239,7 @@ pub(super) fn check_padding(row: usize, count: usize) -> Result<()> {
 /// ```
 pub fn one_hot(labels: &Tensor, classes: usize) -> Result<Tensor> {
     check::positive("the number of classes", classes)?;
-    let (dims, mut checked) = ([labels.dims(), &[classes]].concat(), Vec::new());
-    let count = check::size(&dims)?;
-    if !labels.device().is_cpu() {
-        let all = Tensor::arange(0, classes as u32, labels.device())?;
-        let hits = class_labels(labels, classes)?.unsqueeze(-1)?.broadcast_eq(&all)?;
-        return hits.to_dtype(DType::I64);
-    }
-    check::indices("class label", labels, classes, &mut checked)?;
-    let mut values = vec![0i64; count];
-    values.chunks_mut(classes).zip(checked).for_each(|(row, label)| row[label as usize] = 1);
-    Tensor::from_vec(values, dims, labels.device())
+    check::size(&[labels.dims(), &[classes]].concat())?;
+    let all = Tensor::arange(0, classes as u32, labels.device())?;
+    class_labels(labels, classes)?.unsqueeze(-1)?.broadcast_eq(&all)?.to_dtype(DType::I64)
 }

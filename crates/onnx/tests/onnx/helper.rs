@@ -17,6 +17,8 @@ const REFUSED: &[(&str, &str)] = &[
     ("unique", "size of its result"),
     ("bincount", "size of its result"),
     ("repeat_each", "reads numbers"),
+    ("cross_entropy", "reads numbers"),
+    ("nll_loss", "reads numbers"),
 ];
 
 static RECORDED: LazyLock<StateDict> = LazyLock::new(|| {

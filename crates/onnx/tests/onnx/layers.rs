@@ -52,6 +52,10 @@ fn dense_layers() -> Result<()> {
         .into_iter()
         .try_for_each(|it| layer(&format!("Activation_{}", it.name()), it, &[2, 4], &[0]))?;
     let (table, ids) = (nn::Embedding::new(9, 3)?.padding_idx(0)?, randint(0, 9, (2, 5))?);
+    let hot = |ids: &Tensor| F::one_hot(ids, 9);
+    let model =
+        Export::of(&table).input("x", &ids, &[(0, "batch")]).run(["y"], |x| Ok([hot(&x[0])?]))?;
+    for_onnx_runtime("one_hot", &model, &[(vec![ids.clone()], vec![hot(&ids)?])])?;
     let model = tealight_onnx::export(&table, &ids)?;
     for_onnx_runtime("Embedding", &model, &trials(&table, &[randint(0, 9, (7, 5))?])?)
 }

@@ -1,7 +1,11 @@
 //! Whole models, on other inputs and at other sizes than their examples'.
 
+#[path = "../../../../tests/sequences/bert.rs"]
+mod bert;
 #[path = "../../../../examples/char_gpt/model.rs"]
 mod char_gpt;
+#[path = "../../../../examples/common/hub.rs"]
+mod hub;
 #[path = "../../../../examples/fine_tune/resnet.rs"]
 mod resnet;
 
@@ -135,6 +139,34 @@ fn resnet_18() -> Result<()> {
     assert_eq!(["\x04Conv", "Shape"].map(|it| count(&model, it)), [20, 0]);
     let inputs = [randn((1, 3, 224, 224))?, randn((7, 3, 45, 71))?];
     leave(folder.path(), "resnet18", &model, &trials(&net, &inputs)?)?;
-    assert!(python(&[folder.path()]).starts_with("1 files, 2 trials"));
+    assert!(python("check.py", folder.path()).starts_with("1 files, 2 trials"));
+
+    let usual = folder.path().join("usual.onnx");
+    export(&net, &inputs[0])?.save(&usual)?;
+    assert!(python("race.py", &usual).contains("the same operators"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs Python with onnx and onnxruntime, and downloads 90 MB from huggingface.co"]
+fn minilm_with_its_mask() -> anyhow::Result<()> {
+    manual_seed(0);
+    let net = bert::Bert::load(&hub::fetch(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        &["model.safetensors"],
+    )?)?;
+    let states = |x: &[Tensor]| net.states(&x[0], &x[1].eq(0)?);
+    let inputs = |batch: usize, length: u32| {
+        let lengths = randint(1, 1 + i64::from(length), (batch, 1))?;
+        let mask = Tensor::arange(0, length, &Device::Cpu)?.broadcast_lt(&lengths)?;
+        Result::<_>::Ok(vec![randint(1000, 30000, mask.shape())?, mask.to_dtype(DType::I64)?])
+    };
+    let (x, free, folder) = (inputs(2, 6)?, [(0, "batch"), (1, "length")], tempfile::tempdir()?);
+    let export =
+        Export::of(&net).input("input_ids", &x[0], &free).input("attention_mask", &x[1], &free);
+    let model = export.run(["states"], |x| Ok([states(x)?]))?;
+    let trial = |x: Vec<Tensor>| states(&x).map(|y| (x, vec![y]));
+    leave(folder.path(), "minilm", &model, &[trial(inputs(1, 1)?)?, trial(inputs(7, 33)?)?])?;
+    assert!(python("check.py", folder.path()).starts_with("1 files, 2 trials"));
     Ok(())
 }

@@ -47,7 +47,7 @@ fn a_graph_that_changes_with_a_free_size() {
     refused(|x| if x.dim(0)? == 1 { x.exp() } else { x.sin() }, &["batch = 1"]);
     refused(|x| (0..x.dim(0)?).try_fold(x.clone(), |x, _| x.tanh()), &["tanh", "loop"]);
     refused(|x| x * (x.dim(0)? as f64).sin(), &["no simple formula"]);
-    refused(|x| x + Tensor::new(x.dim(0)? as f32, x.device()), &["add", "a table"]);
+    refused(|x| x + Tensor::new(x.dim(0)? as f32, x.device()), &["a table"]);
     fails(exported(|x| x.reshape((4, 3))), &["\"batch\"", "[4]", "cannot reshape"]);
 }
 

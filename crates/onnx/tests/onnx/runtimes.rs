@@ -40,10 +40,10 @@ pub fn leave(folder: &Path, name: &str, model: &Model, trials: &[Trial]) -> Resu
     model.save(folder.join(format!("{name}.onnx")))
 }
 
-/// What `check.py` prints.
-pub fn python(arguments: &[&Path]) -> String {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/onnx/check.py");
-    let output = Command::new("python").arg(script).args(arguments).output().unwrap();
+/// What a script prints of this file or folder.
+pub fn python(script: &str, argument: &Path) -> String {
+    let script = format!("{}/tests/onnx/{script}", env!("CARGO_MANIFEST_DIR"));
+    let output = Command::new("python").arg(script).arg(argument).output().unwrap();
     let [printed, faults] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     assert!(output.status.success(), "{printed}{faults}");
     println!("{printed}");
@@ -91,7 +91,8 @@ fn every_file_passes_the_checker_and_gives_our_numbers_in_onnx_runtime() -> Resu
     let output =
         Command::new(std::env::current_exe()?).env("TEALIGHT_TEST_ONNX", folder.path()).output()?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-    let files: usize = python(&[folder.path()]).split(' ').next().unwrap().parse().unwrap();
-    assert!(files > 350, "{files}");
+    let files: usize =
+        python("check.py", folder.path()).split(' ').next().unwrap().parse().unwrap();
+    assert!(files > 600, "{files}");
     Ok(())
 }
