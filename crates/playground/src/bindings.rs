@@ -26,8 +26,8 @@ impl Engine {
         Self(Session::new(now))
     }
 
-    pub fn open(&mut self, bytes: &[u8], reading: &str) -> Result<String, JsError> {
-        self.0.open(bytes, reading).map_err(thrown)
+    pub fn open(bytes: &[u8], request: &str) -> Result<String, JsError> {
+        crate::open(bytes, request).map_err(thrown)
     }
 
     pub fn answer(&mut self, request: &str) -> Result<String, JsError> {

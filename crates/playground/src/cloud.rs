@@ -1,7 +1,7 @@
 //! Labelled points in the plane.
 
 use crate::limits;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tealight::{Device, Tensor};
 
@@ -22,7 +22,8 @@ pub struct Point {
     pub x: f32,
     pub y: f32,
     pub class: usize,
-    /// Its number within its class, which it keeps when others are erased.
+    /// Its number within its class, which it keeps when others are erased. A point that has just
+    /// been drawn has 0, so that it is trained on.
     pub turn: u32,
 }
 
@@ -66,6 +67,10 @@ impl Cloud {
         let radius = (0.56 * (right - left).max(top - bottom)).max(0.9);
         let window = Window { centre: [(left + right) / 2., (bottom + top) / 2.], radius };
         Self { points, classes, axes, window }
+    }
+
+    pub fn point(&self, at: usize) -> Result<Point> {
+        self.points.get(at).copied().context("there is no such point")
     }
 
     pub fn check(&self) -> Result<()> {

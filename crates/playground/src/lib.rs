@@ -9,9 +9,11 @@ mod file;
 mod limits;
 mod network;
 mod rule;
+mod scene;
 mod session;
 mod setup;
 mod toys;
 mod verdict;
 
+pub use file::open;
 pub use session::Session;

@@ -130,17 +130,6 @@ impl Setup {
     }
 }
 
-impl Data {
-    /// Whether the two differ in nothing but points that were drawn or erased.
-    pub fn is_edit_of(&self, other: &Self) -> bool {
-        let emptied = |data: &Self| Self {
-            own: data.own.clone().map(|own| Cloud { points: Vec::new(), ..own }),
-            ..*data
-        };
-        emptied(self) == emptied(other)
-    }
-}
-
 impl Input {
     pub fn at(self, [x, y]: [f32; 2]) -> f32 {
         match self {

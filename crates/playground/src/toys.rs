@@ -32,7 +32,9 @@ impl Data {
             }
         };
         let (x, y) = (x.flatten_all()?.to_vec1::<f32>()?, y.flatten_all()?.to_vec1::<f32>()?);
-        let rows = x.chunks(2).zip(&y).map(|(x, &y)| ([x[0], x[1]], y as usize)).collect();
+        // With three decimals, the perceptron's sums can be written in full.
+        let short = |x: &[f32]| [x[0], x[1]].map(|value| (1000. * value).round() / 1000.);
+        let rows = x.chunks(2).zip(&y).map(|(x, &y)| (short(x), y as usize)).collect();
         let classes =
             (0..=y.iter().fold(0., |most, &y| y.max(most)) as usize).map(|n| n.to_string());
         Ok(Cloud::new(rows, classes.collect(), ["x", "y"].map(Axis::unscaled)))

@@ -3,7 +3,10 @@
 use crate::cloud::{Point, one_against_rest};
 use anyhow::Result;
 use serde::Serialize;
-use tealight::perceptron::{Separability, mistake_bound, separability};
+use tealight::perceptron::{Hyperplane, Separability, mistake_bound, separability};
+
+/// Below this, a term of the line or a share of a mean is only what rounding has left.
+const DUST: f64 = 1e-6;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
@@ -45,9 +48,11 @@ impl Verdict {
                     // A bound that is a whole number must not lose 1 to the solver's rounding.
                     mistakes: (bound.mistakes * (1. + 1e-9)).floor(),
                 });
+                let line = [hyperplane.weights()[0], hyperplane.weights()[1], hyperplane.bias()];
+                let [w1, w2, b] = line.map(|term| if term.abs() < DUST { 0. } else { term });
                 Self::Separable {
-                    line: [hyperplane.weights()[0], hyperplane.weights()[1], hyperplane.bias()],
-                    equation: format!("{hyperplane:.3}"),
+                    line,
+                    equation: format!("{:.3}", Hyperplane::new(&[w1, w2], b)?),
                     margin,
                     nearest: points.iter().filter(touches).copied().collect(),
                     bound,
@@ -56,7 +61,8 @@ impl Verdict {
             Ok(Separability::Inseparable { witness, .. }) => Self::Inseparable {
                 meeting: witness.point,
                 shares: [witness.negative, witness.positive].map(|rows| {
-                    rows.into_iter().map(|(row, share)| (points[row], share)).collect()
+                    let rows = rows.into_iter().filter(|&(_, share)| share >= DUST);
+                    rows.map(|(row, share)| (points[row], share)).collect()
                 }),
                 hulls: [false, true].map(|side| {
                     let own = points.iter().filter(|point| (point.class == positive) == side);

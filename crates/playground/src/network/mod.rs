@@ -1,14 +1,17 @@
 //! The network, and the pictures that are made of it.
 
+mod descent;
 mod model;
 mod probe;
 mod regions;
+mod score;
 mod trainer;
 mod unfolding;
+mod watch;
 
 pub use model::Model;
 pub use probe::Focus;
-pub use trainer::Trainer;
+pub use trainer::{Memory, Trainer};
 
 use crate::cloud::{Cloud, Window};
 use anyhow::Result;
@@ -23,16 +26,19 @@ pub struct Frame {
     maps: Vec<Vec<Vec<i8>>>,
     unfolding: unfolding::Unfolding,
     probe: probe::Probe,
+    descent: Option<descent::Written>,
 }
 
 impl Trainer {
     pub fn frame(&mut self, cloud: &Cloud, focus: &Focus) -> Result<Frame> {
+        let descent = self.descent.as_ref().map(|step| step.written(&self.model, focus.neuron));
         Ok(Frame {
-            progress: self.progress(),
+            progress: self.progress.clone(),
             regions: regions::Regions::new(&self.model, &cloud.window)?,
             maps: maps(&self.model, &cloud.window)?,
             unfolding: unfolding::Unfolding::new(&self.model, cloud, &mut self.plane)?,
             probe: probe::Probe::new(&self.model, cloud, focus)?,
+            descent: descent.transpose()?,
         })
     }
 }

@@ -14,6 +14,9 @@ pub struct Model {
     pub widths: Vec<usize>,
 }
 
+/// The numbers of each layer's weight, and then of its bias.
+pub type Weights = Vec<Vec<f32>>;
+
 /// A row of numbers for each place.
 pub struct Rows {
     pub width: usize,
@@ -24,6 +27,13 @@ impl Rows {
     pub fn rows(&self) -> std::slice::Chunks<'_, f32> {
         self.values.chunks(self.width)
     }
+
+    /// What a function that keeps a matrix's shape makes of them.
+    pub fn through(&self, f: impl Fn(&Tensor) -> tealight::Result<Tensor>) -> Result<Self> {
+        let shape = (self.values.len() / self.width, self.width);
+        let matrix = Tensor::from_vec(self.values.clone(), shape, &Device::Cpu)?;
+        Ok(Self { width: self.width, values: numbers(&f(&matrix)?)? })
+    }
 }
 
 impl Model {
@@ -32,6 +42,17 @@ impl Model {
         let widths = [&[design.inputs.len()], &design.hidden[..], &[outputs]].concat();
         let net = Mlp::new(&widths, design.activation.layer())?;
         Ok(Self { net, design: design.clone(), classes, widths })
+    }
+
+    pub fn weights(&self) -> Result<Weights> {
+        self.net.parameters().iter().map(|parameter| numbers(parameter)).collect()
+    }
+
+    pub fn set_weights(&self, weights: &Weights) -> Result<()> {
+        for (parameter, values) in self.net.parameters().iter().zip(weights) {
+            parameter.set(&Tensor::from_vec(values.clone(), parameter.dims(), &Device::Cpu)?)?;
+        }
+        Ok(())
     }
 
     pub fn loss(&self) -> nn::Loss {
@@ -63,7 +84,8 @@ impl Model {
 
     /// A probability for each class.
     pub fn chances(&self, places: &[[f32; 2]]) -> Result<Vec<Vec<f32>>> {
-        Ok(self.scores(places)?.rows().map(softmax).collect())
+        let chances = self.scores(places)?.through(|scores| scores.softmax(1))?;
+        Ok(chances.rows().map(Vec::from).collect())
     }
 
     /// The values of the inputs and of each hidden layer.
@@ -89,17 +111,6 @@ impl Model {
 /// The class with the highest score.
 pub fn winner(scores: &[f32]) -> usize {
     (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0)
-}
-
-/// The logarithm of softmax's denominator, from which a score's distance is its class's loss.
-pub fn log_total(scores: &[f32]) -> f64 {
-    let top = f64::from(scores[winner(scores)]);
-    top + scores.iter().map(|&score| (f64::from(score) - top).exp()).sum::<f64>().ln()
-}
-
-fn softmax(scores: &[f32]) -> Vec<f32> {
-    let log_total = log_total(scores);
-    scores.iter().map(|&score| (f64::from(score) - log_total).exp() as f32).collect()
 }
 
 /// A tensor's numbers, one after another.

@@ -12,7 +12,7 @@ pub struct Focus {
     point: usize,
     edges: Edges,
     /// A layer, counted from the inputs' 0, and a neuron in it.
-    neuron: (usize, usize),
+    pub neuron: (usize, usize),
 }
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ struct Term {
 
 impl Probe {
     pub fn new(model: &Model, cloud: &Cloud, focus: &Focus) -> Result<Self> {
-        let point = *cloud.points.get(focus.point).context("there is no such point")?;
+        let point = cloud.point(focus.point)?;
         let (linear, activation) = (model.net.layers(), model.design.activation.layer());
         // The tape has the inputs, then each layer's z and a. The last z is the logits.
         let mut tape = vec![model.inputs(&[point.place()])?.with_grad()?];

@@ -1,15 +1,16 @@
-//! Training in slices of time, with a way back from divergence.
+//! Training in slices of time, with a way back from failure.
 
-use super::model::{Model, log_total, winner};
+use super::descent::Descent;
+use super::model::{Model, Weights};
+use super::score::{Moment, guessing_loss};
 use super::unfolding::Plane;
+use super::watch::{Failure, Watch};
 use crate::cloud::{Point, places};
 use crate::setup::{Design, Training};
-use anyhow::Result;
-use serde::Serialize;
-use tealight::{StateDict, data::Loader, mlp::Step, prelude::*};
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use tealight::{data::Loader, mlp::Step, prelude::*};
 
-/// A loss this many times the one that training began with has diverged.
-const DIVERGED: f32 = 20.;
 /// About how many points the loss curves keep.
 const CURVE_POINTS: f32 = 300.;
 
@@ -17,155 +18,165 @@ pub struct Trainer {
     pub model: Model,
     /// The plane that the last hidden layer was last seen in.
     pub(super) plane: Plane,
+    pub(super) progress: Progress,
+    /// The step on one point that gave the present weights, if one did.
+    pub(super) descent: Option<Descent>,
     step: Step,
     training: Training,
     optimizer: Box<dyn Optimizer>,
+    /// The training points in their own order, and in the present epoch's.
+    ordered: Loader,
     loader: Loader,
-    train: Vec<Point>,
-    test: Vec<Point>,
-    now: Moment,
-    /// The loss on the present points before they were trained on, or 1 if that is more.
-    first_loss: f32,
-    /// The latest weights that were no worse than that.
-    sound: (StateDict, Moment),
-    history: Vec<Moment>,
-    diverged: bool,
+    /// The training points and the test points.
+    split: [Vec<Point>; 2],
+    watch: Watch,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-struct Moment {
-    /// How many epochs are over.
-    epoch: usize,
-    train: Score,
-    test: Option<Score>,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-struct Score {
-    loss: f32,
-    accuracy: f32,
-}
-
-#[derive(Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Progress {
     now: Moment,
     history: Vec<Moment>,
-    /// The latest stretch diverged, and has been taken back.
-    diverged: bool,
+    /// Why the latest stretch was taken back, if it was.
+    failure: Option<Failure>,
+}
+
+/// All that a trainer has beyond its set-up.
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Memory {
+    weights: Option<Weights>,
+    optimizer: Option<Vec<u8>>,
+    progress: Progress,
+    descent: Option<Descent>,
+    watch: Option<Watch>,
+    #[serde(skip)]
+    plane: Plane,
+}
+
+impl Memory {
+    pub fn forget_settings(&mut self) {
+        (self.optimizer, self.progress.failure) = (None, None);
+    }
+
+    pub fn forget_points(&mut self) {
+        (self.watch, self.descent) = (None, None);
+    }
 }
 
 impl Trainer {
+    /// Goes on from `memory`, whose default is the start.
     pub fn new(
         design: &Design,
         classes: usize,
         training: Training,
-        [train, test]: [Vec<Point>; 2],
+        split: [Vec<Point>; 2],
+        Memory { weights, optimizer, progress, descent, watch, plane }: Memory,
     ) -> Result<Self> {
         tealight::manual_seed(design.seed.into());
         let model = Model::new(design, classes)?;
+        weights.map_or(Ok(()), |weights| model.set_weights(&weights))?;
+        let now = Moment::new(&model, &split, progress.now.epoch)?;
+        let (x, y) = (model.inputs(&places(&split[0]))?, model.labels(&split[0])?);
+        let ordered = Loader::new(&x, &y, training.batch)?;
         let mut trainer = Self {
-            plane: Plane::default(),
             step: model.net.compile(model.loss())?,
-            training,
             optimizer: training.optimizer(&model.net)?,
-            loader: loader(&model, &train, training.batch)?,
-            train,
-            test,
-            now: Moment::default(),
-            first_loss: 1.,
-            sound: Default::default(),
-            history: Vec::new(),
-            diverged: false,
+            loader: ordered.clone(),
+            watch: watch.unwrap_or(Watch::new(model.weights()?, now)),
+            ordered,
             model,
+            plane,
+            progress,
+            descent,
+            training,
+            split,
         };
-        trainer.begin()?;
+        optimizer.map_or(Ok(()), |bytes| trainer.optimizer.load_bytes(&bytes))?;
+        trainer.shuffle(now.epoch);
+        trainer.record(now);
         Ok(trainer)
     }
 
-    /// Goes on from the same weights, with other settings or points.
-    pub fn change(&mut self, training: Training, [train, test]: [Vec<Point>; 2]) -> Result<()> {
-        if training != self.training {
-            self.optimizer = training.optimizer(&self.model.net)?;
-        } else if train == self.train && test == self.test {
-            return Ok(());
-        }
-        self.loader = loader(&self.model, &train, training.batch)?;
-        let same_points = train == self.train && test == self.test;
-        (self.training, self.train, self.test) = (training, train, test);
-        if same_points { Ok(()) } else { self.begin() }
+    pub fn memory(&self) -> Result<Memory> {
+        Ok(Memory {
+            weights: Some(self.model.weights()?),
+            optimizer: Some(self.optimizer.to_bytes()?),
+            progress: self.progress.clone(),
+            descent: self.descent.clone(),
+            watch: Some(self.watch.clone()),
+            plane: self.plane.clone(),
+        })
     }
 
-    /// Trains until `epochs` are over in all, or the time is up.
+    /// Trains until `epochs` are over in all, the time is up, or it fails.
     pub fn run(&mut self, epochs: usize, has_time: impl Fn() -> bool) -> Result<()> {
-        self.diverged = false;
-        while self.now.epoch < epochs && !self.diverged && has_time() {
+        while self.progress.now.epoch < epochs {
             // The curves need a point for each of the first epochs, and fewer later.
-            let next = self.now.epoch + 1 + self.now.epoch / 10;
-            self.stretch(epochs.min(next), &has_time)?;
+            let epoch = self.progress.now.epoch;
+            self.stretch(epochs.min(epoch + 1 + epoch / 10), &has_time)?;
+            if self.progress.failure.is_some() || !has_time() {
+                break;
+            }
         }
         Ok(())
     }
 
     /// The same, with one measurement at the end.
     fn stretch(&mut self, epochs: usize, has_time: impl Fn() -> bool) -> Result<()> {
-        while self.now.epoch < epochs && !self.diverged && has_time() {
-            let epoch = self.loader.epoch();
+        let before = self.progress.now;
+        let (mut epoch, mut overflowed) = (before.epoch, false);
+        while epoch < epochs && !overflowed && has_time() {
             let (x, y) = self.loader.next_batch()?;
             // The batch is known to be good, so a step fails only for numbers that are not finite.
-            self.diverged = self.step.run(&x, &y, &mut self.optimizer).is_err();
-            self.now.epoch += self.loader.epoch() - epoch;
+            overflowed = self.step.run(&x, &y, &mut self.optimizer).is_err();
+            if self.loader.epoch() > 0 {
+                epoch += 1;
+                self.shuffle(epoch);
+            }
         }
-        self.measure()?;
-        let loss = self.now.train.loss;
-        self.diverged |= loss.is_nan() || loss > DIVERGED * self.first_loss;
-        if self.diverged {
-            self.model.net.load_state_dict(&self.sound.0)?;
+        let mut now = Moment::new(&self.model, &self.split, epoch)?;
+        let guess = guessing_loss(&self.split[0], self.model.classes);
+        let failure = self.watch.judge(before, now, guess);
+        self.progress.failure = overflowed.then_some(Failure::Diverged).or(failure);
+        if self.progress.failure.is_some() {
+            self.model.set_weights(&self.watch.best.0)?;
             self.optimizer = self.training.optimizer(&self.model.net)?;
-            self.now = self.sound.1;
-        } else if loss <= self.first_loss {
-            self.sound = (self.model.net.state_dict()?, self.now);
+            now = self.watch.best.1;
+            self.shuffle(now.epoch);
+        } else if now.train.loss < self.watch.best.1.train.loss {
+            self.watch.best = (self.model.weights()?, now);
         }
-        self.record();
+        self.descent = None;
+        self.record(now);
         Ok(())
     }
 
-    pub(super) fn progress(&self) -> Progress {
-        Progress { now: self.now, history: self.history.clone(), diverged: self.diverged }
-    }
-
-    fn begin(&mut self) -> Result<()> {
-        self.measure()?;
-        self.first_loss = self.now.train.loss.max(1.);
-        self.sound = (self.model.net.state_dict()?, self.now);
-        self.record();
+    /// Takes one plain step on one point, past the optimizer.
+    pub fn descend(&mut self, point: Point) -> Result<()> {
+        let (before, rate) = (self.model.weights()?, self.training.rate);
+        let descent = Descent::take(&self.model, point, rate);
+        let now = Moment::new(&self.model, &self.split, self.progress.now.epoch);
+        let (Ok(descent), Some(now)) = (descent, now.ok().filter(Moment::is_finite)) else {
+            self.model.set_weights(&before)?;
+            bail!("a step at a learning rate of {rate} would overflow; lower the rate")
+        };
+        self.watch = Watch::new(self.model.weights()?, now);
+        (self.descent, self.progress.failure) = (Some(descent), None);
+        self.record(now);
         Ok(())
     }
 
-    fn measure(&mut self) -> Result<()> {
-        self.now.train = score(&self.model, &self.train)?;
-        self.now.test =
-            (!self.test.is_empty()).then(|| score(&self.model, &self.test)).transpose()?;
-        Ok(())
+    /// An epoch's order follows from its number, so that it is the same after Undo or a reload.
+    fn shuffle(&mut self, epoch: usize) {
+        tealight::manual_seed((epoch as u64 + 1) << 32 | u64::from(self.model.design.seed));
+        self.loader = self.ordered.clone().shuffle();
     }
 
     /// Ends the history with the present, and thins what has come too close together to see.
-    fn record(&mut self) {
-        let (now, gap) = (self.now, self.now.epoch as f32 / CURVE_POINTS);
-        self.history.retain(|moment| moment.epoch < now.epoch);
-        self.history.dedup_by(|next, kept| ((next.epoch - kept.epoch) as f32) < gap);
-        self.history.push(now);
+    fn record(&mut self, now: Moment) {
+        let (history, gap) = (&mut self.progress.history, now.epoch as f32 / CURVE_POINTS);
+        history.retain(|moment| moment.epoch < now.epoch);
+        history.dedup_by(|next, kept| ((next.epoch - kept.epoch) as f32) < gap);
+        history.push(now);
+        self.progress.now = now;
     }
-}
-
-fn loader(model: &Model, points: &[Point], batch: usize) -> Result<Loader> {
-    Ok(Loader::new(&model.inputs(&places(points))?, &model.labels(points)?, batch)?.shuffle())
-}
-
-fn score(model: &Model, points: &[Point]) -> Result<Score> {
-    let (mut loss, mut right) = (0., 0.);
-    for (scores, point) in model.scores(&places(points))?.rows().zip(points) {
-        loss += log_total(scores) - f64::from(scores[point.class]);
-        right += f32::from(winner(scores) == point.class);
-    }
-    Ok(Score { loss: (loss / points.len() as f64) as f32, accuracy: right / points.len() as f32 })
 }

@@ -1,9 +1,11 @@
-// The page's state, and the one loop that keeps the worker and the views in step with it.
+// The one loop that changes the state, and keeps the worker and the views in step with it.
 
 import { byId, reasonOf, say } from "./dom.ts";
 import type { Engine } from "./engine.ts";
-import { count, number } from "./format.ts";
-import type { Focus, Frame, RuleProgress, Scene, Setup, Verdict, View } from "./protocol.ts";
+import { failureOf } from "./format.ts";
+import { History, keep } from "./history.ts";
+import type { Focus, Frame, RuleProgress, Scene, Verdict, View } from "./protocol.ts";
+import { BLANK, draftOf, fitToCloud, isSameWork, type Snapshot, type State } from "./state.ts";
 
 /** Mistakes or epochs in a second. */
 const PACES = {
@@ -11,37 +13,39 @@ const PACES = {
   normal: { perceptron: 2.5, network: 60 },
   fast: { perceptron: 1e7, network: 1e7 },
 };
-export type Pace = keyof typeof PACES;
+/** How often the state is kept for a reload while it goes on changing. */
+const KEEP_MS = 1000;
 
-/** `setup` follows a change, whether it was taken or refused. `frame` follows anything. */
+/** `setup` follows an action, whether it was taken or refused. `frame` follows anything. */
 type Topic = "setup" | "frame";
+type Edit = (draft: State) => unknown;
+/** Changes with the same `gesture`, such as a stroke's points, are one step of Undo. */
+type Options = { restart?: View[]; gesture?: symbol };
+type Action = { run: () => unknown; gesture?: symbol; edits?: Edit[] };
 
 export class App {
-  focus: Focus = { point: 0, edges: "weights", neuron: [1, 0] };
-  pace: Pace = "normal";
+  readonly history = new History();
   playing = false;
-  /** What the worker last said of the model in view. The other's is null. */
+  /** What the worker last said of the state. The model that is not in view has null. */
+  scene: Scene = { cloud: BLANK, heldOut: [], present: [], positive: 1 };
   rule: RuleProgress | null = null;
   frame: Frame | null = null;
   verdict: Verdict | null = null;
 
   private listeners: [Topic, () => void][] = [];
-  private edits: ((setup: Setup) => void)[] = [];
-  private restart: View[] = [];
-  private nextView: View;
+  private actions: Action[] = [];
+  /** The gesture that was last asked for, and the one that has its step of Undo. */
+  private asked?: symbol;
+  private gesture?: symbol;
   /** How many mistakes or epochs there should be by now. */
   private goal = 0;
-  private stale = false;
   private running: Promise<void> | null = null;
 
+  /** Nothing but `change` and `restore` replaces `state`. */
   constructor(
     readonly engine: Engine,
-    public setup: Setup,
-    public scene: Scene,
-    public view: View,
-  ) {
-    this.nextView = view;
-  }
+    public state: Readonly<State>,
+  ) {}
 
   /** Whether there are two classes to tell apart. */
   get ready(): boolean {
@@ -60,118 +64,176 @@ export class App {
     for (const [wanted, listener] of this.listeners) if (wanted === topic) listener();
   }
 
-  /** Edits a copy of the set-up, which replaces it if the worker takes it. */
-  change(edit: (setup: Setup) => void, restart: View[] = []): void {
-    say("");
-    this.edits.push(edit);
-    this.restart.push(...restart);
-    this.refresh();
+  /** Shows the state for the first time, with what an earlier page had learnt if there was one. */
+  start(earlier: Snapshot | null): void {
+    const { state } = this;
+    const afresh = async () =>
+      this.adopt(state, await this.engine.ask("configure", { setup: state.setup, restart: [] }));
+    const lost = (error: unknown) => {
+      say(`the earlier work could not be brought back: ${reasonOf(error)}`);
+      return afresh();
+    };
+    this.ask({ run: () => (earlier ? this.restore(earlier).catch(lost) : afresh()) });
   }
 
-  show(view: View): void {
-    this.pause();
-    this.nextView = view;
-    this.change(() => {});
+  /** Edits a copy of the state, which replaces it unless the edit or the worker refuses. */
+  change(edit: Edit, options: Options = {}): void {
+    const [{ gesture }, last, edits] = [options, this.actions.at(-1), [edit]];
+    if (gesture && gesture === last?.gesture) last.edits?.push(edit);
+    else this.ask({ run: () => this.apply(edits, options), gesture, edits });
   }
 
   look(focus: Partial<Focus>): void {
-    this.focus = { ...this.focus, ...focus };
-    this.refresh();
+    this.change((state) => Object.assign(state.focus, focus));
   }
 
-  play(): void {
-    this.playing = true;
-    this.goal = this.done + 1;
-    say("");
-    this.refresh();
+  travel(way: "undo" | "redo"): void {
+    const run = async () => {
+      const there = this.history[way].at(-1);
+      if (!there) return;
+      const here = await this.snapshot();
+      await this.restore(there);
+      this.history[way].pop();
+      this.history[way === "undo" ? "redo" : "undo"].push(here);
+    };
+    this.ask({ run });
+  }
+
+  playOrPause(): void {
+    const run = async () => {
+      if (this.playing || !this.ready) return this.stop();
+      await (this.rule?.converged ? this.apply([], { restart: ["perceptron"] }) : this.mark());
+      [this.playing, this.goal] = [true, this.done + 1];
+    };
+    this.ask({ run });
   }
 
   /** Resolves when the views show where the model has stopped. */
-  async pause(): Promise<void> {
-    this.playing = false;
-    this.goal = 0;
-    this.emit("frame");
-    await this.running;
+  pause(): Promise<void> {
+    return this.ask({ run: () => this.stop() });
   }
 
   step(): void {
-    this.goal = (this.playing ? this.done : Math.max(this.done, this.goal)) + 1;
-    this.playing = false;
-    this.refresh();
+    const run = async () => {
+      if (!this.ready || this.rule?.converged) return;
+      await this.mark();
+      this.goal = (this.playing ? this.done : Math.max(this.done, this.goal)) + 1;
+      this.playing = false;
+    };
+    this.ask({ run });
   }
 
-  private refresh(): void {
-    this.stale = true;
+  /** One plain step of the network, on the point in focus. */
+  descend(): void {
+    const run = async () => {
+      const { point } = this.state.focus;
+      if (this.scene.heldOut[point]) return;
+      this.stop();
+      const past = await this.snapshot();
+      await this.engine.ask("descend", { point });
+      this.history.remember(past);
+    };
+    this.ask({ run });
+  }
+
+  /** Actions take turns, so each finds the state that the one before it left. */
+  private ask(action: Action): Promise<void> {
+    // What a stroke's first point has to say is not wiped by its second.
+    if (!action.gesture || action.gesture !== this.asked) say("");
+    this.asked = action.gesture;
+    this.actions.push(action);
     byId("main").ariaBusy = "true";
-    this.running ??= this.run();
+    return (this.running ??= this.run());
   }
 
   private async run(): Promise<void> {
-    let then = performance.now();
-    while (this.stale || this.playing || this.goal > this.done) {
+    let [then, keptAt] = [performance.now(), performance.now()];
+    const isBusy = () => this.actions.length > 0 || (!this.playing && this.goal > this.done);
+    while (this.playing || isBusy()) {
       await new Promise(requestAnimationFrame);
       const now = performance.now();
-      if (this.playing) {
-        // A model that cannot keep the pace does not run up a debt.
-        const pace = PACES[this.pace][this.view];
-        const owed = this.goal + ((now - then) / 1000) * pace;
-        this.goal = Math.min(Math.max(owed, this.done), this.done + 1 + pace / 2);
-      }
+      if (this.playing) this.keepPace((now - then) / 1000);
       then = now;
-      if (!this.stale && Math.floor(this.goal) <= this.done) continue;
-      this.stale = false;
+      const action = this.actions.shift();
+      if (!action && Math.floor(this.goal) <= this.done) continue;
+      if (action && action.gesture !== this.gesture) this.gesture = undefined;
       try {
-        if (this.edits.length > 0) await this.configure();
-        await this.advance();
+        await action?.run();
       } catch (error) {
-        this.stop(reasonOf(error));
+        say(reasonOf(error));
       }
+      await this.advance().catch((error) => this.stop(reasonOf(error)));
+      // A control that is still being moved is not put back.
+      if (action && this.actions.length === 0) this.emit("setup");
       this.emit("frame");
-      if (!this.stale && (this.playing || this.goal <= this.done)) byId("main").ariaBusy = "false";
+      if (!(this.playing || isBusy()) || now > keptAt + KEEP_MS) {
+        keptAt = now;
+        byId("unkept").hidden = await this.snapshot().then(keep, () => false);
+      }
+      if (!isBusy()) byId("main").ariaBusy = "false";
     }
-    byId("main").ariaBusy = "false";
     this.running = null;
   }
 
-  private async configure(): Promise<void> {
-    const setup = structuredClone(this.setup);
-    for (const edit of this.edits.splice(0)) edit(setup);
-    const [restart, view] = [this.restart.splice(0), this.nextView];
-    try {
-      const scene = await this.engine.ask("configure", { setup, restart });
-      const judged = view === "perceptron" && scene.present.length > 1;
-      this.verdict = judged ? await this.engine.ask("verdict", {}) : null;
-      [this.setup, this.scene, this.view] = [setup, scene, view];
-      // The model may have started again, and a goal from before would make it leap.
-      this.goal = Math.max(0, this.goal - this.done);
-      this.rule = this.frame = null;
-    } catch (error) {
-      say(reasonOf(error));
+  /** A model that cannot keep the pace does not run up a debt. */
+  private keepPace(seconds: number): void {
+    const pace = PACES[this.state.pace][this.state.view];
+    this.goal = Math.min(Math.max(this.goal + seconds * pace, this.done), this.done + 1 + pace / 2);
+  }
+
+  private async apply(edits: Edit[], { restart = [], gesture }: Options): Promise<void> {
+    const draft = draftOf(this.state);
+    for (const edit of edits) await edit(draft);
+    if (restart.length === 0 && isSameWork(draft, this.state)) {
+      fitToCloud(draft, this.scene.cloud);
+      this.state = draft;
+      return;
     }
-    const { hidden } = this.setup.design;
-    const [layer, unit] = this.focus.neuron;
-    if (unit >= (hidden[layer - 1] ?? 0)) this.focus.neuron = [1, 0];
-    if (this.focus.point >= this.scene.cloud.points.length) this.focus.point = 0;
-    // A control that is still being moved is not put back.
-    if (this.edits.length === 0) this.emit("setup");
+    const past = this.gesture ? null : await this.snapshot();
+    const scene = await this.engine.ask("configure", { setup: draft.setup, restart });
+    if (past) this.history.remember(past);
+    this.gesture = gesture;
+    if (restart.length > 0 || draft.view !== this.state.view) this.stop();
+    await this.adopt(draft, scene);
+  }
+
+  private async snapshot(): Promise<Snapshot> {
+    return { state: this.state, learnt: await this.engine.ask("learnt", {}) };
+  }
+
+  private async mark(): Promise<void> {
+    this.history.remember(await this.snapshot());
+  }
+
+  private async restore({ state, learnt }: Snapshot): Promise<void> {
+    this.stop();
+    await this.adopt(state, await this.engine.ask("restore", { setup: state.setup, learnt }));
+  }
+
+  private async adopt(state: State, scene: Scene): Promise<void> {
+    const judged = state.view === "perceptron" && scene.present.length > 1;
+    const verdict = judged ? await this.engine.ask("verdict", {}) : null;
+    // The perceptron is never tested, so no point is held out from it.
+    if (state.view === "perceptron") scene.heldOut.fill(false);
+    fitToCloud(state, scene.cloud);
+    // The model may have started again, and a goal from before would make it leap.
+    this.goal = Math.max(0, this.goal - this.done);
+    [this.state, this.scene, this.verdict] = [state, scene, verdict];
+    this.rule = this.frame = null;
   }
 
   private async advance(): Promise<void> {
     if (!this.ready) return this.stop();
+    const { view, focus, setup } = this.state;
     const fresh = this.rule === null && this.frame === null;
     const goal = fresh ? 0 : Math.floor(this.goal);
-    if (this.view === "perceptron") {
-      this.rule = await this.engine.ask("learn", { mistakes: goal });
-    } else {
-      this.frame = await this.engine.ask("train", { epochs: goal, focus: this.focus });
-    }
+    const trains = goal > this.done;
+    if (view === "perceptron") this.rule = await this.engine.ask("learn", { mistakes: goal });
+    else this.frame = await this.engine.ask("train", { epochs: goal, focus });
     if (fresh && this.goal > 0) this.goal += this.done;
     if (this.rule?.converged) this.stop();
-    if (this.frame?.progress.diverged) {
-      const rate = number(this.setup.training.rate);
-      this.stop(
-        `training diverged at a learning rate of ${rate}. The weights are back where they were after ${count(this.done, "epoch")}; lower the rate and play on`,
-      );
+    if (trains && this.frame?.progress.failure) {
+      this.stop(failureOf(this.frame.progress, setup.training.rate));
     }
   }
 

@@ -54,6 +54,7 @@ export function write(id: string, text: string): void {
 export function say(text: string): void {
   write("message-text", text && `${text[0]?.toUpperCase()}${text.slice(1)}.`);
   byId("message").classList.toggle("shown", text !== "");
+  byId("retry").hidden = true;
 }
 
 export function reasonOf(error: unknown): string {

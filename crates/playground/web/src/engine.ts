@@ -1,8 +1,8 @@
 // The page's end of the worker.
 
-import { fromBase64, inflate } from "./bytes.ts";
+import { unpack } from "./bytes.ts";
 import { byId } from "./dom.ts";
-import type { Columns, Message, Reading, Reply, Requests } from "./protocol.ts";
+import type { Columns, Message, Opened, Reading, Reply, Requests } from "./protocol.ts";
 
 export class Engine {
   private waiting: ((reply: Reply) => void)[] = [];
@@ -15,7 +15,7 @@ export class Engine {
   static async start(): Promise<Engine> {
     const code = new Blob([byId("worker").textContent], { type: "text/javascript" });
     const engine = new Engine(new Worker(URL.createObjectURL(code)));
-    const wasm = await inflate(fromBase64(byId("wasm").textContent));
+    const wasm = await unpack(byId("wasm").textContent);
     await engine.send({ module: await WebAssembly.compile(await wasm.arrayBuffer()) });
     return engine;
   }
@@ -24,8 +24,10 @@ export class Engine {
     return this.send({ json: JSON.stringify({ [kind]: details }) });
   }
 
-  open(file: Uint8Array, reading: Reading): Promise<Columns> {
-    return this.send({ json: JSON.stringify(reading), file });
+  /** The columns that are chosen in `earlier` stay so, if the table still has them. */
+  open(file: Uint8Array, reading: Reading, earlier?: Columns): Promise<Opened> {
+    const chosen = earlier ? [earlier.choice, earlier.names] : null;
+    return this.send({ json: JSON.stringify({ reading, chosen }), file });
   }
 
   private async send<T>(message: Message): Promise<T> {

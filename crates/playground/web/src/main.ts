@@ -9,11 +9,14 @@ import { followLinks } from "./controls/link.ts";
 import { networkControls } from "./controls/network.ts";
 import { takeAwayControls } from "./controls/takeaway.ts";
 import { transportControls } from "./controls/transport.ts";
+import { undoControls } from "./controls/undo.ts";
 import { byId, reasonOf, say } from "./dom.ts";
 import { Engine } from "./engine.ts";
-import { OwnPoints } from "./own.ts";
+import { kept } from "./history.ts";
 import { dark } from "./paint.ts";
+import { firstState } from "./state.ts";
 import { curvesView } from "./views/curves.ts";
+import { descentView } from "./views/descent.ts";
 import { diagramView } from "./views/diagram.ts";
 import { planeView } from "./views/plane.ts";
 import { probeView } from "./views/probe.ts";
@@ -23,20 +26,19 @@ import { verdictView } from "./views/verdict.ts";
 
 async function main(): Promise<void> {
   const [engine] = await Promise.all([Engine.start(), document.fonts.load("1em Inter")]);
-  const { setup, view } = FIRST_LESSON;
-  const app = new App(engine, setup, await engine.ask("configure", { setup, restart: [] }), view);
-  const own = new OwnPoints(app);
+  const app = new App(engine, firstState(FIRST_LESSON.view, FIRST_LESSON.setup));
 
-  transportControls(app);
-  // The header's buttons come after this wait, or the first lesson would undo an early click.
-  await dataControls(app, own);
-  lessonControls(app);
-  networkControls(app);
-  takeAwayControls(app);
-  drawingControls(app, own);
-  fileControls(app, own);
+  // This comes first, since a canvas has no size to be drawn at until its card is shown.
+  app.on("setup", () => {
+    document.body.dataset.view = app.state.view;
+    document.body.classList.toggle("unready", !app.ready);
+  });
+  // The header's buttons come after this wait, so that no click can come before the start.
+  await dataControls(app);
+  const controls = [lessonControls, transportControls, networkControls, drawingControls];
+  for (const join of [...controls, fileControls, undoControls, takeAwayControls]) join(app);
   const views = [planeView, ruleView, verdictView, diagramView, curvesView, unfoldingView];
-  for (const view of [...views, probeView]) view(app);
+  for (const join of [...views, probeView, descentView]) join(app);
 
   const repaint = () => {
     app.emit("setup");
@@ -49,8 +51,10 @@ async function main(): Promise<void> {
     if (width !== innerWidth) repaint();
     width = innerWidth;
   });
-  app.show(view);
-  await followLinks(app, own);
+  const earlier = kept();
+  // A page that has just come up is one to scroll, not to draw on.
+  app.start(earlier && { ...earlier, state: { ...earlier.state, tool: "select" } });
+  followLinks(app);
 }
 
 byId("dismiss").onclick = () => say("");

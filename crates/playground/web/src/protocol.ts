@@ -29,7 +29,7 @@ export type Training = { optimizer: Method; rate: number; batch: number; decay: 
 export type Setup = { data: Data; positive: number; design: Design; training: Training };
 export type Scene = { cloud: Cloud; heldOut: boolean[]; present: number[]; positive: number };
 
-export type Mistake = { point: Point; before: Line; score: number; error: number };
+export type Mistake = { point: Point; before: Line; error: number };
 export type RuleProgress = {
   line: Line;
   epoch: number;
@@ -72,12 +72,22 @@ export type Probe = {
   edges: number[][];
   terms: Term[];
 };
+export type Failure = "diverged" | "dead" | "lost";
+export type Progress = { now: Moment; history: Moment[]; failure: Failure | null };
+export type Descent = {
+  point: Point;
+  rate: number;
+  losses: [number, number];
+  neurons: { layer: number; unit: number; moves: [number, number, number][] }[];
+  whole: boolean;
+};
 export type Frame = {
-  progress: { now: Moment; history: Moment[]; diverged: boolean };
+  progress: Progress;
   regions: Regions;
   maps: number[][][];
   unfolding: Unfolding;
   probe: Probe;
+  descent: Descent | null;
 };
 
 export type Export = {
@@ -95,18 +105,28 @@ export type Reading = {
   decimalComma: boolean | null;
 };
 export type Choice = { x: string; y: string; label: string };
-export type Columns = { names: string[]; numeric: string[]; choice: Choice; headless: boolean };
+export type Columns = {
+  names: string[];
+  numeric: string[];
+  choice: Choice;
+  counters: string[];
+  headless: boolean;
+};
+export type Picked = { cloud: Cloud; incomplete: number };
+export type Opened = { columns: Columns; picked: { Ok: Picked } | { Err: string } };
 
 /** Each request's details and its answer. */
 export type Requests = {
   preview: [Data, Cloud];
   parse: [unknown, Setup];
   configure: [{ setup: Setup; restart: View[] }, Scene];
+  learnt: [object, string];
+  restore: [{ setup: Setup; learnt: string }, Scene];
   verdict: [object, Verdict];
   learn: [{ mistakes: number }, RuleProgress];
   train: [{ epochs: number; focus: Focus }, Frame];
+  descend: [{ point: number }, null];
   export: [{ view: View; point: number }, Export];
-  pick: [Choice, { cloud: Cloud; incomplete: number }];
 };
 
 /** The worker's messages. It replies to each in turn. */

@@ -11,7 +11,7 @@ function answer(message: Message): string {
     engine = Engine.start();
     return "null";
   }
-  return message.file ? engine.open(message.file, message.json) : engine.answer(message.json);
+  return message.file ? Engine.open(message.file, message.json) : engine.answer(message.json);
 }
 
 addEventListener("message", ({ data }: MessageEvent<Message>) => {

@@ -13,7 +13,11 @@ test("a bad file gets a message, and the data and weights stay", async ({ app })
   const files: [string, string | Buffer, RegExp][] = [
     ["empty.csv", "", /empty/],
     ["letter.txt", "Dear reader\nThis is no table\n", /two columns of numbers/],
-    ["picture.png", Buffer.from("89504e470d0a1a0a0000000d49484452ff00fe", "hex"), /picture\.png/],
+    [
+      "picture.png",
+      Buffer.from("89504e470d0a1a0a0000000d49484452ff00fe", "hex"),
+      /picture\.png.*it is a picture/,
+    ],
     ["one.csv", rows(9, (n) => `${n},${n * n},same`), /one class only, "same"/],
     ["many.csv", rows(30, (n) => `${n},${n * n},k${n}`), /30 classes.*limit of 8/],
     ["flat.csv", rows(30, (n) => `7,${n},k${n % 2}`), /"a" is 7 in every row/],
@@ -63,21 +67,7 @@ test("a broken link gets a message, and the set-up stays", async ({ app, page })
   await page.goto(`${pageUrl}#1.AAAA`);
   await page.reload();
   await expect(app.message).toContainText("The link cannot be opened");
-  await expect(app.id("lesson-title")).toContainText("XOR");
-});
-
-test("training that diverges is taken back, and goes on at a lower rate", async ({ app }) => {
-  await app.press("5. Spiral");
-  await app.press("Step", 3);
-  const before = await app.takeAway();
-  await app.select("optimizer", "SGD");
-  await app.select("rate", "100");
-  await app.press("Play");
-  await expect(app.message).toContainText("diverged at a learning rate of 100");
-  expect((await app.takeAway()).answers).toEqual(before.answers);
-  await app.select("optimizer", "Adam");
-  await app.select("rate", "0.01");
-  await app.solve();
+  await expect(app.id("lesson-title")).toContainText("More neurons");
 });
 
 test("a network past the limits is refused, and the largest works", async ({ app, page }) => {

@@ -1,4 +1,4 @@
-import { expect, fruit, test } from "./playground.ts";
+import { expect, test } from "./playground.ts";
 
 test("each data set has its own points and the right verdict", async ({ app }) => {
   const pictures = new Set<string>();
@@ -20,11 +20,13 @@ test("each data set has its own points and the right verdict", async ({ app }) =
 
 test("noise, the test share and resampling change the points", async ({ app }) => {
   await app.choose("Blobs");
+  await app.choose("Network");
   await app.fill("Test share", "0");
   await expect(app.id("census")).toHaveText("200 points");
   await app.fill("Test share", "0.5");
   const [, held = 0] = await app.numbers("census");
   expect(Math.abs(held - 100)).toBeLessThan(8);
+  await app.choose("Perceptron");
   await app.fill("Noise", "0.5");
   await expect(app.id("verdict-headline")).toContainText("No.");
   const before = await app.picture("points");
@@ -59,35 +61,4 @@ test("points are drawn, erased, kept and brought back", async ({ app, page }) =>
   await app.press("Clear");
   await app.press("Undo");
   await expect(app.id("census")).toHaveText("8 points");
-});
-
-test("a file's columns are guessed and can be chosen", async ({ app }) => {
-  await app.choose("Network");
-  await app.open("fruit.csv", fruit());
-  await expect(app.id("column-label")).toHaveValue("kind");
-  await expect(app.id("file-note")).toHaveText("Left out 1 row with a gap.");
-  await expect(app.id("probe-summary")).toContainText("(180, 6) is Pear");
-  await app.press("Next point");
-  await app.select("column-x", "crate");
-  await expect(app.id("probe-summary")).toContainText("(0, 4) is Plum");
-  await app.select("column-x", "mass");
-  await app.solve();
-});
-
-test("a file in another encoding names the menu that reads it", async ({ app, page }) => {
-  await app.open("latin.csv", Buffer.from(fruit().replaceAll("Pear", "Pêche"), "latin1"));
-  await expect(app.message).toContainText("Encoding");
-  await expect(app.message).not.toContainText("--");
-  await app.select("encoding", "windows-1252");
-  await expect(page.getByRole("radio", { name: "Pêche" })).toBeAttached();
-});
-
-test("a first row of numbers is data, unless the user says otherwise", async ({ app }) => {
-  await app.open("years.csv", "2019,2020,a\n1,2,a\n3,5,b\n4,1,b\n");
-  await expect(app.id("census")).toHaveText("4 points");
-  await expect(app.id("headless")).toBeVisible();
-  await app.page.getByText("How to read it").click();
-  await app.select("header", "First row");
-  await expect(app.id("census")).toHaveText("3 points");
-  await expect(app.id("column-x")).toHaveValue("2019");
 });

@@ -1,24 +1,4 @@
-import { expect, test } from "./playground.ts";
-
-/** A safetensors file's tensors, in double precision. */
-function tensorsIn(file: Buffer): Record<string, number[]> {
-  const start = 8 + file.readUInt32LE(0);
-  const { __metadata__, ...header } = JSON.parse(file.subarray(8, start).toString());
-  const entries = Object.entries<{ data_offsets: [number, number] }>(header);
-  return Object.fromEntries(
-    entries.map(
-      ([
-        name,
-        {
-          data_offsets: [from, to],
-        },
-      ]) => {
-        const length = (to - from) / 4;
-        return [name, Array.from({ length }, (_, at) => file.readFloatLE(start + from + 4 * at))];
-      },
-    ),
-  );
-}
+import { expect, tensorsIn, test } from "./playground.ts";
 
 test("a point's values and gradients are those of the formula", async ({ app }) => {
   await app.press("3. Hidden layer");

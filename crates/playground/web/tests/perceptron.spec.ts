@@ -20,7 +20,7 @@ test("each step on AND is the rule's next mistake, worked out", async ({ app }) 
     mistakes++;
   }
   await expect(app.id("rule-status")).toHaveText(
-    `Done: every training point is right, after ${mistakes} mistakes.`,
+    `Done: every point is right, after ${mistakes} mistakes.`,
   );
   const solved = await app.picture("ground");
   await app.press("Reset");
@@ -36,8 +36,11 @@ test("the verdict on AND has the widest margin and the theorem's bound", async (
 });
 
 test("on XOR the rule goes round, and the hulls meet in the middle", async ({ app }) => {
+  await app.press("2. XOR");
   await expect(app.id("verdict-text")).toContainText("The dot at (0.5, 0.5)");
   await expect(app.id("verdict-text")).toContainText("0.5 × (0, 1)");
+  await expect(app.id("verdict-text")).toContainText("rubber band");
+  await expect(app.id("verdict-text")).toContainText("on their side of any line");
   await app.select("pace", "Fastest");
   await app.press("Play");
   await expect(app.id("rule-status")).toContainText("Each epoch now ends where it began");

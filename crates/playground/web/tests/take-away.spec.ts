@@ -25,14 +25,19 @@ function nativeLibrary(): string {
   return filenames.find((name: string) => name.endsWith(".rlib"));
 }
 
-/** Runs the two programs as the page gives them, on the file that it gives. */
+/** Runs the two programs as the page lets them be downloaded, on the file that it gives. */
 async function expectProgramsToAgree(app: Playground): Promise<void> {
-  const { name, weights, rust, python, answers } = await app.takeAway();
+  const { name, weights, answers } = await app.takeAway();
   const [folder, library] = [test.info().outputPath(), nativeLibrary()];
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, name), weights);
-  writeFileSync(join(folder, "main.rs"), rust);
-  writeFileSync(join(folder, "main.py"), python);
+  await app.press("Take it away");
+  const rust = await app.download("download-rust");
+  await app.choose("PyTorch");
+  const python = await app.download("download-python");
+  for (const { name, content } of [rust, python]) writeFileSync(join(folder, name), content);
+  expect(`${rust.content}`).toContain(`src/${rust.name}, put ${name} beside Cargo.toml`);
+  expect(`${python.content}`).toContain(`#   python ${python.name}\n`);
   const flags = ["--edition=2024", "-Dwarnings", "-Cstrip=debuginfo", `-L${dirname(library)}`];
   run(folder, "rustc", "main.rs", `--extern=tealight=${library}`, ...flags);
 
@@ -40,7 +45,7 @@ async function expectProgramsToAgree(app: Playground): Promise<void> {
   expect(new Set(answers.map(String)).size).toBeGreaterThan(1);
   // Each side rounds to four places.
   const close = answers.map((row) => row.map((answer) => expect.closeTo(answer, 3.5)));
-  for (const output of [run(folder, "./main"), run(folder, "python", "main.py")]) {
+  for (const output of [run(folder, "./main"), run(folder, "python", python.name)]) {
     const printed = output.trim().split("\n");
     expect(printed.map((line) => JSON.parse(line.slice(line.lastIndexOf("["))))).toEqual(close);
   }
@@ -80,6 +85,7 @@ test("a link restores the points, the settings and the starting weights", async 
   await app.press("Reset");
   await app.press("Step", 2);
   const before = await app.takeAway();
+  await app.press("1. AND");
   await page.goto("about:blank");
   await page.goto(before.link);
   await expect(app.id("optimizer")).toHaveValue("rmsProp");

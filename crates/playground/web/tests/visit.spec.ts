@@ -6,12 +6,12 @@ test("the file is under 4 MB", () => {
   expect(statSync(pagePath).size).toBeLessThan(4e6);
 });
 
-test("it opens on XOR, and each step of the path does what it says", async ({ app }) => {
-  await expect(app.id("lesson-title")).toHaveText("No line can split XOR.");
-  await app.press("1. AND");
+test("it opens on step 1, and each step of the path does what it says", async ({ app }) => {
+  await expect(app.id("lesson-title")).toHaveText("One line is enough for AND.");
+  await expect(app.id("lesson-text")).toContainText("“fires”, which is to answer 1");
   await app.select("pace", "Fastest");
   await app.press("Play");
-  await expect(app.id("rule-status")).toContainText("every training point is right");
+  await expect(app.id("rule-status")).toContainText("every point is right");
   await app.press("Next: XOR");
   await expect(app.id("verdict-headline")).toHaveText("No. No line can split them.");
   for (const lesson of ["Hidden layer", "Extra inputs", "Spiral"]) {
@@ -71,5 +71,27 @@ test.describe("on a phone", () => {
     await app.id("plane").tap({ position: { x: 240, y: 200 } });
     await expect(app.id("census")).toHaveText("2 points");
     await app.solve();
+  });
+
+  test("the plane stays put, with the verdict and the data beside it", async ({ app, page }) => {
+    const top = (id: string) =>
+      app.id(id).evaluate((element) => element.getBoundingClientRect().top + scrollY);
+    const start = await top("plane");
+    for (const lesson of ["2. XOR", "1. AND"]) {
+      await app.press(lesson);
+      expect(await top("plane")).toBe(start);
+    }
+    await app.choose("class 1");
+    await app.id("plane").evaluate((plane) => plane.scrollIntoView({ block: "center" }));
+    await app.click(0.1, 0.9);
+    await expect(app.id("lesson-title")).toHaveText("Your own experiment.");
+    expect(await top("plane")).toBe(start);
+    await expect(app.id("plane-verdict")).toContainText("No line");
+    await expect(app.id("plane-verdict")).toBeInViewport({ ratio: 1 });
+    for (const view of ["Perceptron", "Network"]) {
+      await app.choose(view);
+      const apart = (await top("open")) - (await top("plane"));
+      expect(apart).toBeLessThan(page.viewportSize()?.height ?? 0);
+    }
   });
 });

@@ -3,9 +3,9 @@
 import type { App } from "../app.ts";
 import { byId, check, chip, make, onChange, write } from "../dom.ts";
 import { count, percent, placeOf } from "../format.ts";
-import { BLANK, type OwnPoints } from "../own.ts";
 import { Plot } from "../paint.ts";
-import type { Cloud, Own, Toy } from "../protocol.ts";
+import type { Cloud, Data, Own, Toy } from "../protocol.ts";
+import { BLANK, ownPoints, showData } from "../state.ts";
 
 /** Each with the noise that it starts with. */
 export const TOYS: Record<Toy, { name: string; noise: number }> = {
@@ -21,7 +21,7 @@ export const TOYS: Record<Toy, { name: string; noise: number }> = {
   spirals: { name: "Spirals", noise: 0.02 },
 };
 
-export async function dataControls(app: App, own: OwnPoints): Promise<void> {
+export async function dataControls(app: App): Promise<void> {
   const [noise, share] = [byId("noise", HTMLInputElement), byId("share", HTMLInputElement)];
   const tiles: { canvas: HTMLCanvasElement; cloud: () => Cloud | null }[] = [];
   const addTile = (source: Toy | Own, name: string, cloud: () => Cloud | null) => {
@@ -30,28 +30,41 @@ export async function dataControls(app: App, own: OwnPoints): Promise<void> {
     tiles.push({ canvas, cloud });
   };
   for (const [source, { name, noise }] of Object.entries(TOYS) as [Toy, (typeof TOYS)[Toy]][]) {
-    const cloud = await app.engine.ask("preview", { ...app.setup.data, source, noise });
+    const cloud = await app.engine.ask("preview", { ...app.state.setup.data, source, noise });
     addTile(source, name, () => cloud);
   }
-  addTile("drawn", "Draw", () => own.kept.drawn);
-  addTile("file", "File", () => own.kept.file);
+  addTile("drawn", "Draw", () => ownPoints(app.state, "drawn"));
+  addTile("file", "File", () => ownPoints(app.state, "file"));
 
-  onChange(byId("sources"), (value) => {
-    const source = value as Toy | Own;
-    if (source === "drawn" || source === "file") {
-      own.use(source, own.kept[source] ?? BLANK);
-    } else {
-      app.change(({ data }) =>
-        Object.assign(data, { source, noise: TOYS[source].noise, own: null }),
-      );
-    }
+  onChange(byId("sources"), (value) =>
+    app.change((state) => {
+      const source = value as Toy | Own;
+      if (source === "drawn" || source === "file") {
+        showData(state, { source, own: ownPoints(state, source) ?? BLANK });
+      } else {
+        showData(state, { source, noise: TOYS[source].noise, own: null });
+      }
+      if (source === "drawn") state.tool = 0;
+    }),
+  );
+  const slide = (slider: HTMLInputElement, edit: (data: Data, value: number) => void) => {
+    let gesture = Symbol();
+    slider.onchange = () => (gesture = Symbol());
+    slider.oninput = () => {
+      const value = slider.valueAsNumber;
+      app.change(({ setup }) => edit(setup.data, value), { gesture });
+    };
+  };
+  slide(noise, (data, value) => (data.noise = value));
+  slide(share, (data, value) => {
+    data.testShare = value;
+    data.own &&= dealt(data.own);
   });
-  noise.oninput = () => app.change(({ data }) => (data.noise = noise.valueAsNumber));
-  share.oninput = () => app.change(({ data }) => (data.testShare = share.valueAsNumber));
-  byId("reseed").onclick = () => app.change(({ data }) => (data.seed = (data.seed + 1) >>> 0));
+  byId("reseed").onclick = () =>
+    app.change(({ setup: { data } }) => (data.seed = (data.seed + 1) >>> 0));
 
   app.on("setup", () => {
-    const { data } = app.setup;
+    const { data } = app.state.setup;
     check(byId("sources"), data.source);
     noise.valueAsNumber = data.noise;
     share.valueAsNumber = data.testShare;
@@ -68,6 +81,17 @@ export async function dataControls(app: App, own: OwnPoints): Promise<void> {
     );
     for (const { canvas, cloud } of tiles) thumbnail(canvas, cloud() ?? BLANK);
   });
+}
+
+/** Gives drawn points their turns, so that they too can be held out. */
+function dealt(cloud: Cloud): Cloud {
+  const seen = cloud.classes.map(() => 0);
+  const points = cloud.points.map((point) => {
+    const turn = seen[point.class] ?? 0;
+    seen[point.class] = turn + 1;
+    return { ...point, turn };
+  });
+  return { ...cloud, points };
 }
 
 function thumbnail(canvas: HTMLCanvasElement, { points, window }: Cloud): void {

@@ -1,130 +1,86 @@
-// Choosing, drawing and erasing points on the plane, by pointer or by keyboard.
+// Choosing, drawing and erasing points on the plane.
 
 import type { App } from "../app.ts";
-import { byId, check, chip, onChange } from "../dom.ts";
+import { byId, check, chip, onChange, say } from "../dom.ts";
 import { className } from "../format.ts";
-import type { OwnPoints } from "../own.ts";
+import { shortened } from "../names.ts";
 import { glyph } from "../paint.ts";
-import type { Place, Point } from "../protocol.ts";
+import type { Cloud, Place } from "../protocol.ts";
+import type { State } from "../state.ts";
+import { followKeys, followPointer } from "./pointer.ts";
 
-/** As shares of the plane's width: the gap between a stroke's points, and the eraser's radius. */
-const SPACING = 0.035;
-const ERASER = 0.045;
-const ARROWS: Record<string, Place> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, -1],
-  ArrowDown: [0, 1],
-};
+/** How far the eraser reaches for the nearest point, as a share of the plane's width. */
+const REACH = 0.04;
+/** As many characters as a brush shows. */
+const BRUSH_WIDTH = 20;
 
-export function drawingControls(app: App, own: OwnPoints): void {
-  const [plane, tools, brushes] = [byId("plane"), byId("tools"), byId("brushes")];
-  /** `select`, `erase` or a class's number. */
-  let tool = "select";
-  const choose = (value: string) => {
-    tool = value;
-    plane.dataset.tool = /\d/.test(tool) ? "draw" : tool;
-    check(tools, tool);
-  };
-  onChange(tools, choose);
-  onChange(byId("sources"), (source) => choose(source === "drawn" ? "0" : "select"));
-  byId("undo").onclick = () => own.undo();
-  byId("clear").onclick = () => {
-    own.remember();
-    own.edit((cloud) => (cloud.points = []));
-    choose("0");
-  };
-  byId("add-class").onclick = () => {
-    own.remember();
-    own.edit(({ classes }) => {
-      let name = classes.length;
-      while (classes.includes(`${name}`)) name++;
-      tool = `${classes.push(`${name}`) - 1}`;
+export function drawingControls(app: App): void {
+  const [plane, tools] = [byId("plane"), byId("tools")];
+  /** An earlier spot of the same stroke may not have reached the scene yet. */
+  const cloudOf = (state: State) => state.setup.data.own ?? app.scene.cloud;
+  const change = (edit: (state: State, cloud: Cloud) => void, gesture?: symbol) =>
+    app.change((state) => edit(state, cloudOf(state)), { gesture });
+
+  onChange(tools, (tool) =>
+    change((state) => (state.tool = tool === "select" || tool === "erase" ? tool : Number(tool))),
+  );
+  byId("clear").onclick = () =>
+    change((state, cloud) => {
+      if (cloud.points.length > 0) replace(state, { ...cloud, points: [] });
+      state.tool = 0;
     });
-  };
-
-  /** A spot is a place as shares of the plane's width, from its top left. */
-  const apply = (spot: Place) => {
-    const { points, window } = app.scene.cloud;
-    const round = (value: number) => Math.round(1000 * value) / 1000;
-    const x = round(window.centre[0] + window.radius * (2 * spot[0] - 1));
-    const y = round(window.centre[1] - window.radius * (2 * spot[1] - 1));
-    const distance = (point: Point) => Math.hypot(point.x - x, point.y - y) / (2 * window.radius);
-    if (tool === "select") {
-      const distances = points.map(distance);
-      const point = distances.indexOf(distances.reduce((a, b) => Math.min(a, b), Infinity));
-      if (point >= 0) app.look({ point });
-    } else if (tool === "erase") {
-      if (points.every((point) => distance(point) > ERASER)) return;
-      own.edit((cloud) => (cloud.points = cloud.points.filter((p) => distance(p) > ERASER)));
-    } else {
-      const drawn = Number(tool);
-      own.edit(({ points }) => {
-        const turn = points.reduce((n, p) => (p.class === drawn ? Math.max(n, p.turn + 1) : n), 0);
-        points.push({ x, y, class: drawn, turn });
-      });
-    }
-  };
-  const begin = (spot: Place) => {
-    if (tool !== "select") own.remember();
-    apply(spot);
-  };
-  followPointer(plane, begin, apply);
-  followKeys(plane, begin);
+  byId("add-class").onclick = () =>
+    change((state, cloud) => {
+      let name = cloud.classes.length;
+      while (cloud.classes.includes(`${name}`)) name++;
+      replace(state, { ...cloud, classes: [...cloud.classes, `${name}`] });
+      state.tool = cloud.classes.length;
+    });
+  for (const follow of [followPointer, followKeys]) {
+    follow(plane, (spot, stroke) => change((state, cloud) => useTool(state, cloud, spot), stroke));
+  }
 
   let shown = "";
   app.on("setup", () => {
-    const { cloud } = app.scene;
+    const [{ tool }, { cloud }] = [app.state, app.scene];
     if (shown !== JSON.stringify(cloud.classes)) {
       shown = JSON.stringify(cloud.classes);
-      const brush = (at: number) => chip("radio", "tool", `${at}`, glyph(at), className(cloud, at));
-      brushes.replaceChildren(...[...cloud.classes.keys()].map(brush));
+      const names = cloud.classes.map((_, at) => className(cloud, at));
+      const brush = (name: string, at: number) =>
+        Object.assign(chip("radio", "tool", `${at}`, glyph(at), name), { title: names[at] });
+      byId("brushes").replaceChildren(...shortened(names, BRUSH_WIDTH).map(brush));
     }
-    choose(Number(tool) >= cloud.classes.length ? "select" : tool);
-    byId("undo", HTMLButtonElement).disabled = !own.canUndo;
+    plane.dataset.tool = typeof tool === "number" ? "draw" : tool;
+    check(tools, `${tool}`);
   });
 }
 
-function followPointer(
-  plane: HTMLElement,
-  begin: (spot: Place) => void,
-  extend: (spot: Place) => void,
-): void {
-  let last: Place = [0, 0];
-  const spotOf = ({ clientX, clientY }: PointerEvent): Place => {
-    const { left, top, width } = plane.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / width];
-  };
-  plane.onpointerdown = (event) => {
-    if (event.button !== 0) return;
-    plane.setPointerCapture(event.pointerId);
-    last = spotOf(event);
-    begin(last);
-  };
-  plane.onpointermove = (event) => {
-    const spot = spotOf(event);
-    const inside = spot.every((share) => share >= 0 && share <= 1);
-    const far = Math.hypot(spot[0] - last[0], spot[1] - last[1]) > SPACING;
-    if (!plane.hasPointerCapture(event.pointerId) || !inside || !far) return;
-    last = spot;
-    extend(spot);
-  };
+function useTool(state: State, cloud: Cloud, spot: Place): void {
+  const [{ tool, focus }, { points, window }] = [state, cloud];
+  const round = (value: number) => Math.round(1000 * value) / 1000;
+  const x = round(window.centre[0] + window.radius * (2 * spot[0] - 1));
+  const y = round(window.centre[1] - window.radius * (2 * spot[1] - 1));
+  const distances = points.map((point) => Math.hypot(point.x - x, point.y - y));
+  const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
+  const nearest = distances.indexOf(least);
+  if (typeof tool === "number") {
+    replace(state, { ...cloud, points: [...points, { x, y, class: tool, turn: 0 }] });
+  } else if (tool === "select") {
+    focus.point = Math.max(0, nearest);
+  } else if (least <= 2 * REACH * window.radius) {
+    replace(state, { ...cloud, points: points.toSpliced(nearest, 1) });
+    if (nearest < focus.point) focus.point--;
+  }
 }
 
-function followKeys(plane: HTMLElement, apply: (spot: Place) => void): void {
-  let spot: Place = [0.5, 0.5];
-  plane.onkeydown = (event) => {
-    const arrow = ARROWS[event.key];
-    if (arrow) {
-      const stride = event.shiftKey ? 0.01 : 0.05;
-      const moved = (axis: 0 | 1) => Math.min(1, Math.max(0, spot[axis] + stride * arrow[axis]));
-      spot = [moved(0), moved(1)];
-      Object.assign(byId("cursor").style, { left: `${100 * spot[0]}%`, top: `${100 * spot[1]}%` });
-    } else if (event.key === "Enter" || event.key === " ") {
-      apply(spot);
-    } else {
-      return;
-    }
-    event.preventDefault();
-  };
+/** A data set that came with the page becomes the drawing when it is edited. */
+function replace(state: State, own: Cloud): void {
+  const { data } = state.setup;
+  if (data.source === "file") {
+    state.file &&= { ...state.file, edited: true };
+  } else {
+    if (state.aside.drawn?.points.length) say("this replaces your drawing. Undo brings it back");
+    [data.source, state.aside.drawn] = ["drawn", null];
+  }
+  data.own = own;
 }

@@ -1,66 +1,75 @@
-// Opening a table, and choosing its columns.
+// Opening a table. The panel is only ever about the file on the plane: a refused one has its own
+// menus, in the message.
 
 import type { App } from "../app.ts";
+import { pack, unpack } from "../bytes.ts";
 import { byId, reasonOf, say, write } from "../dom.ts";
 import { count } from "../format.ts";
-import type { OwnPoints } from "../own.ts";
+import type { Choice, Columns, Reading } from "../protocol.ts";
+import { type OpenFile, type State, showData } from "../state.ts";
+import { FileForm } from "./file-form.ts";
 
 const MOST_MEGABYTES = 10;
+const DETECT: Reading = {
+  header: null,
+  encoding: null,
+  delimiter: null,
+  missing: null,
+  decimalComma: null,
+};
 
-export function fileControls(app: App, own: OwnPoints): void {
-  const select = (id: string) => byId(id, HTMLSelectElement);
-  const [x, y, label] = [select("column-x"), select("column-y"), select("column-label")];
-  const [header, encoding, decimal] = [select("header"), select("encoding"), select("decimal")];
-  const [delimiter, missing] = [select("delimiter"), byId("missing", HTMLInputElement)];
-  const settings = [header, encoding, delimiter, missing, decimal];
-  const picker = byId("picker", HTMLInputElement);
-  /** The latest file, kept even if it was refused, so that it can be read in another way. */
-  let file: File | undefined;
+/** A way to read a file. Without `columns`, they are guessed. */
+type Attempt = { name: string; packed: string; reading: Reading; columns?: Columns };
 
-  const pick = async () => {
+export function fileControls(app: App): void {
+  let refused: Attempt | undefined;
+
+  const read = async (state: State, attempt: Attempt) => {
+    let { columns } = attempt;
     try {
-      const choice = { x: x.value, y: y.value, label: label.value };
-      const { cloud, incomplete } = await app.engine.ask("pick", choice);
-      own.remember();
-      own.use("file", cloud);
-      write("file-note", incomplete ? `Left out ${count(incomplete, "row")} with a gap.` : "");
+      const bytes = new Uint8Array(await (await unpack(attempt.packed)).arrayBuffer());
+      const opened = await app.engine.open(bytes, attempt.reading, columns);
+      columns = opened.columns;
+      if ("Err" in opened.picked) throw new Error(opened.picked.Err);
+      const { cloud, incomplete } = opened.picked.Ok;
+      showData(state, { source: "file", own: cloud });
+      state.file = { ...attempt, columns, incomplete, edited: false };
     } catch (error) {
-      write("file-note", "These columns cannot be shown, so the points are as they were.");
-      explain(error);
+      const { text, hasSetting } = explained(error);
+      const how = attempt.reading === DETECT ? "" : " that way";
+      say(`cannot show “${attempt.name}”${how}, so nothing has changed: ${text}`);
+      refused = { ...attempt, columns };
+      retry.show(attempt.reading, columns);
+      retry.unfold(hasSetting);
+      byId("retry").hidden = /picture|past the limit of \d+; open|is empty/.test(text);
     }
   };
 
-  const read = async () => {
-    if (!file) return;
-    byId("file-panel").hidden = false;
-    try {
-      if (file.size > MOST_MEGABYTES * 1e6) {
-        throw new Error(`it is past the limit of ${MOST_MEGABYTES} MB; open a sample of its rows`);
-      }
-      const columns = await app.engine.open(new Uint8Array(await file.arrayBuffer()), {
-        header: header.value ? header.value === "first" : null,
-        encoding: encoding.value || null,
-        delimiter: delimiter.value || null,
-        missing: missing.value || null,
-        decimalComma: decimal.value ? decimal.value === "," : null,
+  const reread = (from: () => Attempt | OpenFile | null | undefined) => {
+    return (reading: Reading, choice: Choice) =>
+      app.change((state) => {
+        const { name, packed, columns } = from() ?? {};
+        if (!name || !packed) return;
+        return read(state, { name, packed, reading, columns: columns && { ...columns, choice } });
       });
-      offer(x, columns.numeric, columns.choice.x);
-      offer(y, columns.numeric, columns.choice.y);
-      offer(label, columns.names, columns.choice.label);
-      write("file-name", file.name);
-      byId("headless").hidden = !columns.headless;
-      byId("columns").hidden = false;
-      await pick();
-    } catch (error) {
-      explain(error, `cannot use “${file.name}”: `);
-    }
   };
+  const form = (id: string, prefix: string, from: Parameters<typeof reread>[0]) =>
+    new FileForm(byId(id), prefix, reread(from));
+  const panel = form("file-menus", "", () => app.state.file);
+  const retry = form("retry", "retry-", () => refused);
 
-  const open = (chosen: File | undefined) => {
-    if (!chosen) return;
-    file = chosen;
-    for (const control of [...settings, picker]) control.value = "";
-    read();
+  const picker = byId("picker", HTMLInputElement);
+  const open = (file: File | undefined) => {
+    if (!file) return;
+    app.change(async (state) => {
+      if (file.size > MOST_MEGABYTES * 1e6) {
+        throw new Error(
+          `“${file.name}” is past the limit of ${MOST_MEGABYTES} MB; open a table that is smaller`,
+        );
+      }
+      await read(state, { name: file.name, packed: await pack(file), reading: DETECT });
+    });
+    picker.value = "";
   };
   picker.onchange = () => open(picker.files?.[0]);
   byId("open").onclick = () => picker.click();
@@ -69,19 +78,26 @@ export function fileControls(app: App, own: OwnPoints): void {
     event.preventDefault();
     open(event.dataTransfer?.files[0]);
   });
-  for (const menu of [x, y, label]) menu.onchange = pick;
-  for (const control of settings) control.onchange = read;
-  // The panel also opens for a file that was refused, and then stays until other data is chosen.
-  let { source } = app.setup.data;
+
   app.on("setup", () => {
-    if (source === app.setup.data.source) return;
-    source = app.setup.data.source;
-    byId("file-panel").hidden = source !== "file" || !file;
+    const { file, setup } = app.state;
+    byId("file-panel").hidden = setup.data.source !== "file" || !file;
+    if (setup.data.source !== "file" || !file) return;
+    write("file-name", file.name);
+    panel.show(file.reading, file.columns);
+    byId("file-menus", HTMLFieldSetElement).disabled = file.packed === null;
+    write("file-note", notesOn(file).join(" "));
   });
 }
 
-function offer(menu: HTMLSelectElement, names: string[], chosen: string): void {
-  menu.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
+function notesOn({ columns, incomplete, edited, packed }: OpenFile): string[] {
+  return [
+    columns.headless && "The first row looks like data, so the columns are numbered.",
+    ...columns.counters.map((name) => `“${name}” seems only to number the rows.`),
+    incomplete > 0 && `Left out ${count(incomplete, "row")} with a gap.`,
+    edited && "You have drawn or erased points since.",
+    packed === null && "To choose other columns, open the file again.",
+  ].filter((note) => note !== false);
 }
 
 const SETTINGS: Record<string, string> = {
@@ -93,7 +109,7 @@ const SETTINGS: Record<string, string> = {
 };
 
 /** The library's remedies name the command's options. The page has settings in their place. */
-function explain(error: unknown, preface = ""): void {
+function explained(error: unknown): { text: string; hasSetting: boolean } {
   const reason = reasonOf(error)
     .replace(/^the input(, |: )/, "")
     .replace(/^the input/, "it");
@@ -101,8 +117,7 @@ function explain(error: unknown, preface = ""): void {
   const option = / --([a-z-]+)/.exec(remedy)?.[1];
   const setting = SETTINGS[option ?? ""];
   const advice = setting
-    ? `correct the file, or set “${setting}” under “How to read it”`
+    ? `correct the file, or set “${setting}” below`
     : "save it as a plain CSV file";
-  if (setting) byId("reading", HTMLDetailsElement).open = true;
-  say(preface + (option ? `${cause}; ${advice}` : reason));
+  return { text: option ? `${cause}; ${advice}` : reason, hasSetting: setting !== undefined };
 }

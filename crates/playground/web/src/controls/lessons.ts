@@ -3,6 +3,7 @@
 import type { App } from "../app.ts";
 import { byId, make, write } from "../dom.ts";
 import type { Design, Setup, Toy, Training, View } from "../protocol.ts";
+import { isSame, type State, showSetup } from "../state.ts";
 import { TOYS } from "./data.ts";
 
 type Lesson = { name: string; title: string; text: string; view: View; setup: Setup };
@@ -17,26 +18,26 @@ function setup(source: Toy, design: Partial<Design> = {}, training: Partial<Trai
 }
 
 export const FIRST_LESSON: Lesson = {
-  name: "XOR",
-  title: "No line can split XOR.",
-  text: "A perceptron draws one straight line, and moves it after each mistake. Press Play, and watch it go round for ever. The verdict says why.",
+  name: "AND",
+  title: "One line is enough for AND.",
+  text: "A perceptron “fires”, which is to answer 1, on one side of a line, and answers 0 on the other. Press Step to see it correct one mistake, or Play to go on until none is left.",
   view: "perceptron",
-  setup: setup("xor"),
+  setup: setup("and"),
 };
 
 const LESSONS: Lesson[] = [
-  {
-    name: "AND",
-    title: "One line is enough for AND.",
-    text: "A perceptron fires on one side of a line. Press Step to see it correct one mistake, or Play to go on until none is left. If a line exists, it always finds one.",
-    view: "perceptron",
-    setup: setup("and"),
-  },
   FIRST_LESSON,
+  {
+    name: "XOR",
+    title: "No line can split XOR.",
+    text: "If a line exists, the perceptron always finds one. Here none does: press Play, and watch it go round for ever. The verdict says why.",
+    view: "perceptron",
+    setup: setup("xor"),
+  },
   {
     name: "Hidden layer",
     title: "A hidden layer bends the plane.",
-    text: "Two neurons move the four points until a line fits. Press Play, and watch the square fold. If it gets stuck, press Reset.",
+    text: "Two neurons move the four points until a line fits. Press Play, and watch the square fold. If it sticks, Reset. Then try “One step of learning”, below.",
     view: "network",
     setup: setup("xor", { hidden: [2], seed: 2 }),
   },
@@ -61,11 +62,27 @@ const OFF_THE_PATH = {
   text: "Choose data, draw on the plane or open a file, and press Play. Can a line split it? If not, how small a network can?",
 };
 
+/** A lesson's words hold for its own set-up alone, from whatever starting weights. */
+function isOn({ view, setup }: State, lesson: Lesson): boolean {
+  const told = ({ data, positive, design, training }: Setup) => [
+    [data.source, data.noise, data.seed],
+    view === "perceptron"
+      ? positive
+      : [data.testShare, design.inputs, design.hidden, design.activation, Object.entries(training)],
+  ];
+  return view === lesson.view && isSame(told(setup), told(lesson.setup));
+}
+
 export function lessonControls(app: App): void {
-  const begin = ({ setup, view }: Lesson) => {
-    app.show(view);
-    app.change((old) => Object.assign(old, structuredClone(setup)), ["perceptron", "network"]);
-  };
+  const begin = ({ setup, view }: Lesson) =>
+    app.change(
+      (state) => {
+        showSetup(state, view, setup);
+        // A gate's first point is (0, 0), for which the first layer's gradients are all zero.
+        state.focus.point = 3;
+      },
+      { restart: ["perceptron", "network"] },
+    );
   const buttons = LESSONS.map((lesson, at) =>
     make(
       "button",
@@ -75,19 +92,22 @@ export function lessonControls(app: App): void {
     ),
   );
   byId("path").append(...buttons);
+  // Unseen copies keep the banner as tall as its longest text, so that the plane never moves.
+  for (const { title, text } of [...LESSONS, OFF_THE_PATH]) {
+    const copy = make("p", { className: "spacer" });
+    Object.assign(copy.dataset, { title, text });
+    byId("lesson-words").append(copy);
+  }
 
   app.on("setup", () => {
-    const { source } = app.setup.data;
-    const now = LESSONS.findIndex(
-      (own) => own.view === app.view && own.setup.data.source === source,
-    );
+    const now = LESSONS.findIndex((lesson) => isOn(app.state, lesson));
     buttons.forEach((button, at) => {
       button.ariaCurrent = at === now ? "step" : null;
     });
     const [{ title, text }, next] = [LESSONS[now] ?? OFF_THE_PATH, now >= 0 && LESSONS[now + 1]];
     write("lesson-title", title);
     write("lesson-text", text);
-    byId("next").hidden = !next;
+    byId("next").style.visibility = next ? "" : "hidden";
     if (!next) return;
     write("next", `Next: ${next.name}`);
     byId("next").onclick = () => begin(next);

@@ -1,41 +1,45 @@
 // A link holds the set-up after its `#`, a part that browsers send to no server.
 
 import type { App } from "../app.ts";
-import { deflate, fromBase64, inflate, toBase64 } from "../bytes.ts";
-import { reasonOf, say } from "../dom.ts";
-import type { OwnPoints } from "../own.ts";
+import { pack, unpack } from "../bytes.ts";
+import { reasonOf } from "../dom.ts";
+import { type State, showSetup } from "../state.ts";
 
 /** The format's version. */
 const PREFIX = "#1.";
 
-export async function linkTo({ view, setup }: App): Promise<string> {
-  const packed = await deflate(new Blob([JSON.stringify({ view, setup })]));
-  return new URL(PREFIX + (await toBase64(packed)), location.href).href;
+export async function linkTo({ view, setup }: State): Promise<string> {
+  const packed = await pack(new Blob([JSON.stringify({ view, setup })]));
+  return new URL(PREFIX + packed, location.href).href;
 }
 
-async function unpack(hash: string): Promise<{ view?: unknown; setup?: unknown }> {
+async function contentsOf(hash: string): Promise<{ view?: unknown; setup?: unknown }> {
   if (!hash.startsWith(PREFIX)) throw new Error("it is not one that this page made");
   try {
-    return JSON.parse(await (await inflate(fromBase64(hash.slice(PREFIX.length)))).text()) ?? {};
+    return JSON.parse(await (await unpack(hash.slice(PREFIX.length))).text()) ?? {};
   } catch {
     throw new Error("it is cut short or damaged; copy the whole of it again");
   }
 }
 
-export async function followLinks(app: App, own: OwnPoints): Promise<void> {
-  const follow = async () => {
-    if (!location.hash) return;
+export function followLinks(app: App): void {
+  const open = async (state: State, hash: string) => {
     try {
-      const link = await unpack(location.hash);
+      const link = await contentsOf(hash);
       const setup = await app.engine.ask("parse", link.setup ?? null);
-      if (own.kept.drawn || own.kept.file) own.remember();
-      app.show(link.view === "network" ? "network" : "perceptron");
-      app.change((old) => Object.assign(old, setup), ["perceptron", "network"]);
+      showSetup(state, link.view === "network" ? "network" : "perceptron", setup);
+      if (setup.data.source === "file") state.file = null;
     } catch (error) {
       const reason = reasonOf(error).replace(/ at line \d+ column \d+$/, "");
-      say(`the link cannot be opened: ${reason}`);
+      throw new Error(`the link cannot be opened: ${reason}`);
     }
+    // Left in the address, it would replace the work at the next reload.
+    history.replaceState(null, "", location.pathname + location.search);
+  };
+  const follow = () => {
+    const { hash } = location;
+    if (hash) app.change((state) => open(state, hash), { restart: ["perceptron", "network"] });
   };
   addEventListener("hashchange", follow);
-  await follow();
+  follow();
 }

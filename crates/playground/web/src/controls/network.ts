@@ -1,9 +1,9 @@
 // The network's shape, and how it is trained.
 
 import type { App } from "../app.ts";
-import { byId, check, chip, inputsIn, make, onChange, say } from "../dom.ts";
+import { byId, check, chip, inputsIn, make, onChange } from "../dom.ts";
 import { ACTIVATIONS, count, INPUTS, number } from "../format.ts";
-import type { Activation, Input, Method } from "../protocol.ts";
+import type { Activation, Input, Method, Setup } from "../protocol.ts";
 
 const METHODS: Record<Method, string> = {
   sgd: "SGD",
@@ -20,37 +20,38 @@ const NUMBERS = {
 
 export function networkControls(app: App): void {
   const [inputs, widths] = [byId("inputs"), byId("widths")];
+  const change = (edit: (setup: Setup) => void) => app.change(({ setup }) => edit(setup));
   inputs.append(
     ...Object.entries(INPUTS).map(([key, name]) => chip("checkbox", "input", key, name)),
   );
-  onChange(inputs, () => {
-    const chosen = inputsIn(inputs).filter((input) => input.checked);
-    app.change(({ design }) => (design.inputs = chosen.map((input) => input.value as Input)));
-  });
+  onChange(inputs, (toggled) =>
+    change(({ design }) => {
+      const isOn = (input: Input) => design.inputs.includes(input) !== (input === toggled);
+      design.inputs = (Object.keys(INPUTS) as Input[]).filter(isOn);
+    }),
+  );
   byId("add-layer").onclick = () =>
-    app.change(({ design }) => design.hidden.push(design.hidden.at(-1) ?? 4));
-  byId("remove-layer").onclick = () => app.change(({ design }) => design.hidden.pop());
+    change(({ design }) => design.hidden.push(design.hidden.at(-1) ?? 4));
+  byId("remove-layer").onclick = () => change(({ design }) => design.hidden.pop());
 
   const [activation, optimizer] = [menu("activation", ACTIVATIONS), menu("optimizer", METHODS)];
-  onChange(activation, (key) =>
-    app.change(({ design }) => (design.activation = key as Activation)),
-  );
-  onChange(optimizer, (key) => app.change(({ training }) => (training.optimizer = key as Method)));
+  onChange(activation, (key) => change(({ design }) => (design.activation = key as Activation)));
+  onChange(optimizer, (key) => change(({ training }) => (training.optimizer = key as Method)));
   for (const key of ["rate", "batch", "decay"] as const) {
     const select = byId(key, HTMLSelectElement);
     const write = key === "batch" ? count : number;
     select.append(...NUMBERS[key].map((value) => new Option(write(value), `${value}`)));
-    onChange(select, (value) => app.change(({ training }) => (training[key] = Number(value))));
+    onChange(select, (value) => change(({ training }) => (training[key] = Number(value))));
     app.on("setup", () => {
       // A link may hold a value that the menu lacks.
-      const value = app.setup.training[key];
+      const value = app.state.setup.training[key];
       select.value = `${value}`;
       if (select.selectedIndex < 0) select.add(new Option(write(value), `${value}`, false, true));
     });
   }
 
   app.on("setup", () => {
-    const { design, training } = app.setup;
+    const { design, training } = app.state.setup;
     check(inputs, ...design.inputs);
     activation.value = design.activation;
     optimizer.value = training.optimizer;
@@ -60,6 +61,11 @@ export function networkControls(app: App): void {
       const box = inputsIn(widths)[layer] ?? widths.appendChild(widthBox(app, layer));
       box.valueAsNumber = units;
     });
+  });
+  app.on("frame", () => {
+    const failed = Boolean(app.frame?.progress.failure);
+    byId("rate").ariaInvalid = `${failed}`;
+    byId("rate-note").hidden = !failed;
   });
 }
 
@@ -76,13 +82,15 @@ function widthBox(app: App, layer: number): HTMLInputElement {
     ariaLabel: `Neurons in layer ${layer + 1}`,
   });
   box.onchange = () => {
-    const units = box.valueAsNumber;
-    if (/^\d{1,9}$/.test(box.value)) {
-      app.change(({ design }) => design.hidden.fill(units, layer, layer + 1));
-    } else {
-      say(`layer ${layer + 1} cannot have “${box.value}” neurons; give a small whole number`);
-      app.emit("setup");
-    }
+    const { value } = box;
+    app.change(({ setup }) => {
+      if (!/^\d{1,9}$/.test(value)) {
+        throw new Error(
+          `layer ${layer + 1} cannot have “${value}” neurons; give a small whole number`,
+        );
+      }
+      setup.design.hidden.fill(Number(value), layer, layer + 1);
+    });
   };
   return box;
 }

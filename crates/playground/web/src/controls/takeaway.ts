@@ -12,10 +12,10 @@ export function takeAwayControls(app: App): void {
   byId("take").onclick = async () => {
     try {
       await app.pause();
-      link.value = await linkTo(app);
-      byId("link-points").hidden = app.setup.data.own === null;
+      link.value = await linkTo(app.state);
+      byId("link-points").hidden = app.state.setup.data.own === null;
       byId("model").hidden = !app.ready;
-      const { view, focus } = app;
+      const { view, focus } = app.state;
       if (app.ready) show(app, await app.engine.ask("export", { view, point: focus.point }));
       dialog.showModal();
     } catch (error) {
@@ -29,7 +29,9 @@ export function takeAwayControls(app: App): void {
 
   const speak = (language: string) => {
     check(byId("languages"), language);
-    for (const id of ["rust", "python"]) byId(id).hidden = id !== language;
+    for (const id of ["rust", "python"]) {
+      byId(id).hidden = byId(`download-${id}`).hidden = id !== language;
+    }
   };
   onChange(byId("languages"), speak);
   speak("rust");
@@ -38,12 +40,18 @@ export function takeAwayControls(app: App): void {
   link.onfocus = () => link.select();
 }
 
-function show({ view, scene }: App, { weights, rust, python, expected }: Export): void {
-  const download = byId("download", HTMLAnchorElement);
-  URL.revokeObjectURL(download.href);
-  download.href = URL.createObjectURL(new Blob([new Uint8Array(weights)]));
-  download.download = `${view}.safetensors`;
-  write("download", `Download ${download.download}`);
+function offer(id: string, name: string, content: BlobPart): void {
+  const anchor = byId(id, HTMLAnchorElement);
+  URL.revokeObjectURL(anchor.href);
+  anchor.href = URL.createObjectURL(new Blob([content]));
+  anchor.download = name;
+  write(id, `Download ${name}`);
+}
+
+function show({ state: { view }, scene }: App, { weights, rust, python, expected }: Export): void {
+  offer("download", `${view}.safetensors`, new Uint8Array(weights));
+  offer("download-rust", "main.rs", rust);
+  offer("download-python", `${view}.py`, python);
   write("rust", rust);
   write("python", python);
 

@@ -1,34 +1,32 @@
 // The choice of model, play, step and reset, and the running figures beside them.
 
-import type { App, Pace } from "../app.ts";
+import type { App } from "../app.ts";
 import { byId, check, make, onChange, write } from "../dom.ts";
 import { count, percent } from "../format.ts";
 import type { View } from "../protocol.ts";
+import type { Pace } from "../state.ts";
 
 export function transportControls(app: App): void {
   const [play, step] = [byId("play", HTMLButtonElement), byId("step", HTMLButtonElement)];
-  onChange(byId("views"), (view) => app.show(view as View));
-  onChange(byId("pace"), (pace) => {
-    app.pace = pace as Pace;
-  });
+  const pace = byId("pace", HTMLSelectElement);
+  onChange(byId("views"), (view) => app.change((state) => (state.view = view as View)));
+  onChange(pace, (value) => app.change((state) => (state.pace = value as Pace)));
   step.onclick = () => app.step();
-  play.onclick = () => {
-    if (app.playing) return app.pause();
-    if (app.rule?.converged) app.change(() => {}, ["perceptron"]);
-    return app.play();
-  };
+  play.onclick = () => app.playOrPause();
   byId("reset").onclick = () => {
-    app.pause();
+    const { view } = app.state;
     // A network gets new starting weights. A perceptron always starts from zero.
-    const fresh = Number(app.view === "network");
-    app.change(({ design }) => (design.seed = (design.seed + fresh) >>> 0), [app.view]);
+    const fresh = Number(view === "network");
+    app.change(({ setup: { design } }) => (design.seed = (design.seed + fresh) >>> 0), {
+      restart: [view],
+    });
   };
 
   app.on("setup", () => {
-    document.body.dataset.view = app.view;
-    document.body.classList.toggle("unready", !app.ready);
-    check(byId("views"), app.view);
-    step.title = app.view === "network" ? "Train for one epoch" : "Correct the next mistake";
+    const { view } = app.state;
+    check(byId("views"), view);
+    pace.value = app.state.pace;
+    step.title = view === "network" ? "Train for one epoch" : "Correct the next mistake";
     for (const id of ["play", "step", "reset"]) byId(id, HTMLButtonElement).disabled = !app.ready;
   });
   app.on("frame", () => {

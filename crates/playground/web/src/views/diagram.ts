@@ -2,7 +2,7 @@
 
 import type { App } from "../app.ts";
 import { byId, check, make, onChange, write } from "../dom.ts";
-import { INPUTS } from "../format.ts";
+import { brief, neuronName } from "../format.ts";
 import { heatMap, Sheet } from "../paint.ts";
 import type { Edges, Frame, Place } from "../protocol.ts";
 import { layOut, type Tile } from "./layout.ts";
@@ -23,7 +23,9 @@ export function diagramView(app: App): void {
   let shape = "";
   onChange(byId("edges"), (edges) => app.look({ edges: edges as Edges }));
   byId("neurons").onkeydown = (event) => {
-    const [layer, unit] = app.focus.neuron;
+    const isTarget = ({ button }: Neuron) => button === event.target;
+    const layer = neurons.findIndex((row) => row.some(isTarget));
+    const unit = neurons[layer]?.findIndex(isTarget) ?? 0;
     const to = {
       ArrowLeft: neurons[layer - 1]?.[unit] ?? neurons[layer - 1]?.at(-1),
       ArrowRight: neurons[layer + 1]?.[unit] ?? neurons[layer + 1]?.at(-1),
@@ -36,11 +38,17 @@ export function diagramView(app: App): void {
   };
 
   app.on("frame", () => {
-    const { frame, focus } = app;
+    const [{ frame, scene }, { focus, setup }] = [app, app.state];
     if (!frame) return;
     const widths = frame.maps.map((layer) => layer.length);
     const room = byId("diagram-room");
-    const wanted = `${widths} ${app.setup.design.inputs} ${room.clientWidth} ${room.clientHeight}`;
+    const wanted = [
+      widths,
+      setup.design.inputs,
+      scene.cloud.classes,
+      room.clientWidth,
+      room.clientHeight,
+    ].join(" ");
     if (shape !== wanted) neurons = build(app, widths, room);
     shape = wanted;
     check(byId("edges"), focus.edges);
@@ -49,12 +57,6 @@ export function diagramView(app: App): void {
     write("diagram-note", NOTES[focus.edges] + (thinned ? " The weakest are left out." : ""));
     paintEdges(frame.probe.edges, neurons, focus.edges === "gradients");
   });
-}
-
-export function neuronName({ setup }: App, layer: number, unit: number): string {
-  const { inputs, hidden } = setup.design;
-  if (layer === 0) return `Input ${INPUTS[inputs[unit] ?? "x"]}`;
-  return layer > hidden.length ? `Output ${unit + 1}` : `Layer ${layer}, neuron ${unit + 1}`;
 }
 
 /** Paints a neuron's map. One of several outputs has its class's colour, and others have their sign's. */
@@ -78,7 +80,7 @@ function build(app: App, widths: number[], room: HTMLElement): Neuron[][] {
   const neurons = layers.map((tiles, layer) =>
     tiles.map((tile, unit) => {
       const [canvas, text] = [make("canvas"), make("span")];
-      const name = neuronName(app, layer, unit);
+      const name = neuronName(app.state.setup.design, app.scene.cloud, layer, unit);
       const onclick = () => app.look({ neuron: [layer, unit] });
       const button = make("button", { title: name, ariaLabel: name, onclick }, canvas, text);
       if (layer === 0) button.dataset.name = name.replace("Input ", "");
@@ -90,7 +92,7 @@ function build(app: App, widths: number[], room: HTMLElement): Neuron[][] {
   return neurons;
 }
 
-function paintTiles({ focus }: App, frame: Frame, neurons: Neuron[][]): void {
+function paintTiles({ state: { focus } }: App, frame: Frame, neurons: Neuron[][]): void {
   const values = frame.probe.layers.map(({ a, da, dz }, layer) => {
     return focus.edges === "values" ? a : layer === 0 ? da : dz;
   });
@@ -108,14 +110,6 @@ function paintTiles({ focus }: App, frame: Frame, neurons: Neuron[][]): void {
       else heatMap(canvas, 1, () => [Number(value > 0), (0.7 * Math.abs(value)) / scale]);
     });
   });
-}
-
-/** A number in the few characters that a tile has room for. */
-function brief(value: number): string {
-  const size = Math.abs(value);
-  const plain = size >= 10 ? value.toFixed(0) : value.toFixed(size >= 1 ? 1 : 2).replace("0.", ".");
-  const text = size < 1e-9 ? "0" : size < 0.01 || size >= 1e4 ? value.toExponential(0) : plain;
-  return text.replaceAll("-", "−");
 }
 
 function largest(values: number[]): number {

@@ -2,9 +2,11 @@
 
 import type { App } from "../app.ts";
 import { byId, make, write } from "../dom.ts";
-import { className, number, placeOf, valueOn } from "../format.ts";
+import { className, count, number, placeOf, valueOn } from "../format.ts";
+import { shortened } from "../names.ts";
 import { heatMap, markRadius, Plot, ticks } from "../paint.ts";
-import type { Cloud, Line, Place, Regions, RuleProgress, Scene } from "../protocol.ts";
+import type { Cloud, Line, Place, Regions, RuleProgress, Scene, Window } from "../protocol.ts";
+import { paintProof, sidesOf } from "./marks.ts";
 
 const GLIDE_MS = 260;
 const still = matchMedia("(prefers-reduced-motion: reduce)");
@@ -18,9 +20,9 @@ export function planeView(app: App): void {
 
   const paint = () => {
     cancelAnimationFrame(request);
-    const { rule, frame, scene, focus } = app;
+    const { rule, frame, scene, state } = app;
     const plot = new Plot(ground, scene.cloud.window);
-    const followed = rule ? rule.last?.point : frame && scene.cloud.points[focus.point];
+    const followed = rule ? rule.last?.point : frame && scene.cloud.points[state.focus.point];
     if (frame) paintRegions(plot, cells, frame.regions);
     if (rule) {
       if (rule.mistakes !== glide.mistakes) {
@@ -31,6 +33,7 @@ export function planeView(app: App): void {
       paintLine(plot, scene, rule, share * (2 - share));
       if (share < 1) request = requestAnimationFrame(paint);
     }
+    write("line-note", rule ? whereIs(rule.line, scene.cloud.window) : "");
     const ring = byId("ring");
     ring.hidden = !followed;
     if (!followed) return;
@@ -44,11 +47,13 @@ export function planeView(app: App): void {
   app.on("setup", () => {
     const { cloud, present } = app.scene;
     const plot = new Plot(top, cloud.window);
-    paintPoints(plot, app.scene);
+    paintProof(plot, app.scene, app.verdict);
     paintAxes(plot, cloud);
+    const [across, up] = cloud.axes;
+    top.ariaLabel = `${count(cloud.points.length, "point")}, with ${across.name} across and ${up.name} up`;
     const [only] = present;
     const advice =
-      app.setup.data.source === "file" && only === undefined
+      app.state.setup.data.source === "file" && only === undefined
         ? "No points yet. Open a file, or drop one on the page."
         : only === undefined
           ? "No points yet. Choose a class below, and draw here."
@@ -57,18 +62,15 @@ export function planeView(app: App): void {
   });
 }
 
-export function paintPoints(plot: Plot, { cloud, heldOut }: Scene, test = true): void {
-  const radius = markRadius(cloud.points.length, plot.width);
-  cloud.points.forEach((point, at) => {
-    if (heldOut[at] && !test) return;
-    plot.mark(placeOf(point), point.class, radius, heldOut[at] ? "hollow" : "solid");
-  });
-}
-
-/** The colours of the side where the perceptron is silent, and of the side where it fires. */
-export function sidesOf({ present, positive }: Scene): [string | number, number] {
-  const others = present.filter((index) => index !== positive);
-  return [others.length === 1 ? (others[0] ?? 0) : "muted", positive];
+/** Words for a line that cannot be seen, and none for one that can. */
+function whereIs([a, b, c]: Line, { centre, radius }: Window): string {
+  const score = a * centre[0] + b * centre[1] + c;
+  if (Math.abs(score) < 0.97 * radius * (Math.abs(a) + Math.abs(b))) return "";
+  const fires = `It fires ${score >= 0 ? "everywhere" : "nowhere"}`;
+  if (!a && !b) return `The perceptron has no line, as w = 0. ${fires}.`;
+  const across = a * score < 0 ? "to the right" : "to the left";
+  const way = Math.abs(a) >= Math.abs(b) ? across : b * score < 0 ? "above" : "below";
+  return `The perceptron’s line is out of view, ${way}. ${fires} here.`;
 }
 
 function paintAxes(plot: Plot, { axes, window }: Cloud): void {
@@ -81,8 +83,9 @@ function paintAxes(plot: Plot, { axes, window }: Cloud): void {
       else if (y > 26) plot.label(number(value, 12), [6, y], "left");
     }
   }
-  plot.label(axes[0].name.slice(0, 40), [plot.width - 8, plot.height - 26], "right", "ink");
-  plot.label(axes[1].name.slice(0, 40), [8, 12], "left", "ink");
+  const [across = "", up = ""] = shortened([axes[0].name, axes[1].name], 40);
+  plot.label(across, [plot.width - 8, plot.height - 26], "right", "ink");
+  plot.label(up, [8, 12], "left", "ink");
 }
 
 /** Faint shapes all over a region name its class without colour. */

@@ -2,16 +2,19 @@
 
 import type { App } from "../app.ts";
 import { byId, onChange, write } from "../dom.ts";
-import { className, count, isScaled, number, operand, pair, placeOf } from "../format.ts";
+import { className, count, isScaled, number, pair, placeOf } from "../format.ts";
+import { optionsFor } from "../names.ts";
 import { type Pen, Plot } from "../paint.ts";
 import type { Line, Mistake, Place, RuleProgress } from "../protocol.ts";
+import { exact, operand, toPlaces } from "../sums.ts";
 
 export function ruleView(app: App): void {
   const positive = byId("positive", HTMLSelectElement);
-  onChange(positive, (value) => app.change((setup) => (setup.positive = Number(value))));
+  onChange(positive, (value) => app.change(({ setup }) => (setup.positive = Number(value))));
   app.on("setup", () => {
     const { cloud, present } = app.scene;
-    positive.replaceChildren(...present.map((at) => new Option(className(cloud, at), `${at}`)));
+    const names = present.map((at) => className(cloud, at));
+    positive.replaceChildren(...optionsFor(names, 20, present.map(String)));
     positive.value = `${app.scene.positive}`;
     byId("rule-scaled").hidden = !isScaled(cloud);
   });
@@ -26,31 +29,46 @@ export function ruleView(app: App): void {
   });
 }
 
-function status({ converged, looping, mistakes, last, line }: RuleProgress): string {
-  if (converged) return `Done: every training point is right, after ${count(mistakes, "mistake")}.`;
+function status({ converged, looping, mistakes, last }: RuleProgress): string {
+  if (converged) return `Done: every point is right, after ${count(mistakes, "mistake")}.`;
   if (!last) return "The weights start at zero, so it fires everywhere. Press Step.";
-  const mistake = `Mistake ${count(mistakes)}: the ringed point, ${pair(placeOf(last.point))}.`;
-  if (looping) return `${mistake} Each epoch now ends where it began.`;
-  return line[0] || line[1] ? mistake : `${mistake} With w = 0 there is no line.`;
+  const mistake = `Mistake ${count(mistakes)}: the ringed point, ${pair(placeOf(last.point).map((value) => toPlaces(value, 3)) as Place, 6)}.`;
+  return looping ? `${mistake} Each epoch now ends where it began.` : mistake;
 }
 
 const FORMULAS = {
   score: "z = w₁ x + w₂ y + b",
-  answer: "It answers 1 if z ≥ 0, and otherwise 0.\nerror = label − answer",
+  answer: "It answers 1 if z ≥ 0, and else 0.\nerror = label − answer",
   update: "w₁ ← w₁ + error × x\nw₂ ← w₂ + error × y\nb ← b + error",
 };
 
-function worked({ point, before, score, error }: Mistake, after: Line): typeof FORMULAS {
-  const [w1, w2, b] = before;
-  const [x, y, e] = [operand(point.x), operand(point.y), operand(error)];
-  const [label, answer] = error > 0 ? [1, 0] : [0, 1];
+/** The sums as they come out by hand from numbers with so many decimals. */
+function byHand({ point, before, error }: Mistake, after: Line, places: number) {
+  const round = (value: number) => toPlaces(value, places);
+  const [[w1, w2, b], x, y] = [before.map(round) as Line, round(point.x), round(point.y)];
+  const z = toPlaces(w1 * x + w2 * y + b, 2 * places);
+  const sums = [w1 + error * x, w2 + error * y, b + error].map(round) as Line;
+  const isTrue = sums.every((sum, at) => sum === round(after[at] ?? 0));
+  return { w1, w2, b, x, y, z, sums, isTrue, hasSign: z < 0 === error > 0 };
+}
+
+/** With the fewest decimals that give the perceptron's own answer and, if any do, its weights. */
+function worked(mistake: Mistake, after: Line): typeof FORMULAS {
+  const tries = [3, 4, 5, 6].map((places) => byHand(mistake, after, places));
+  const signed = tries.filter(({ hasSign }) => hasSign);
+  const chosen = signed.find(({ isTrue }) => isTrue) ?? signed[0] ?? byHand(mistake, after, 6);
+  const { w1, w2, b, z, sums, hasSign } = chosen;
+  const [x, y, e] = [operand(chosen.x), operand(chosen.y), operand(mistake.error)];
+  const [label, answer] = mistake.error > 0 ? [1, 0] : [0, 1];
+  const side = `${answer ? "≥" : "<"} 0`;
+  const compared = hasSign ? side : `is a tie, which the computer’s rounding made ${side}`;
   return {
-    score: `${FORMULAS.score}\n= ${number(w1)} × ${x} + ${operand(w2)} × ${y} + ${operand(b)}`,
-    answer: `z = ${number(score)} ${answer ? "≥" : "<"} 0, so it answers ${answer}.\nerror = label − answer = ${label} − ${answer} = ${number(error)}`,
+    score: `${FORMULAS.score}\n= ${exact(w1)} × ${x} + ${operand(w2)} × ${y} + ${operand(b)}`,
+    answer: `z = ${number(z)} ${compared}, so it answers ${answer}.\nerror = label − answer = ${label} − ${answer} = ${exact(mistake.error)}`,
     update: [
-      `w₁ ← ${number(w1)} + ${e} × ${x} = ${number(after[0])}`,
-      `w₂ ← ${number(w2)} + ${e} × ${y} = ${number(after[1])}`,
-      `b ← ${number(b)} + ${e} = ${number(after[2])}`,
+      `w₁ ← ${exact(w1)} + ${e} × ${x} = ${exact(sums[0])}`,
+      `w₂ ← ${exact(w2)} + ${e} × ${y} = ${exact(sums[1])}`,
+      `b ← ${exact(b)} + ${e} = ${exact(sums[2])}`,
     ].join("\n"),
   };
 }

@@ -16,10 +16,10 @@ export function unfoldingView(app: App): void {
     for (const [at, place] of points) {
       plot.mark(place, cloud.points[at]?.class ?? 0, radius, heldOut[at] ? "hollow" : "solid");
     }
-    const followed = points.find(([at]) => at === app.focus.point);
+    const followed = points.find(([at]) => at === app.state.focus.point);
     if (followed) plot.ring(followed[1], 1.5 * radius + 4, { colour: "ink", width: 1.5 });
 
-    const { hidden, inputs } = app.setup.design;
+    const { hidden, inputs } = app.state.setup.design;
     const width = hidden.at(-1) ?? inputs.length;
     const units = hidden.length ? "neuron" : "input";
     write("unfolding-title", hidden.length ? "In the last hidden layer" : "Among the inputs");

@@ -1,5 +1,7 @@
 //! From a table to points.
 
+mod guess;
+
 use crate::cloud::{Axis, Cloud};
 use crate::limits;
 use anyhow::{Context, Result, ensure};
@@ -7,10 +9,17 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use tealight::table::{Csv, Decimal, Frame};
 
+#[derive(Deserialize)]
+struct Request {
+    reading: Reading,
+    /// The columns that were chosen, and the names that all had then.
+    chosen: Option<(Choice, Vec<String>)>,
+}
+
 /// What a file cannot always tell of itself.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Reading {
+struct Reading {
     header: Option<bool>,
     encoding: Option<String>,
     delimiter: Option<char>,
@@ -19,30 +28,51 @@ pub struct Reading {
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Choice {
+struct Choice {
     x: String,
     y: String,
     label: String,
 }
 
-/// The columns to choose among, and a first guess.
 #[derive(Serialize)]
-pub struct Columns {
+struct Opened {
+    columns: Columns,
+    /// If the choice gives no points, another still may.
+    picked: Result<Picked, String>,
+}
+
+/// The columns to choose among, and those in use.
+#[derive(Serialize)]
+struct Columns {
     names: Vec<String>,
     numeric: Vec<String>,
     choice: Choice,
+    /// The axes that only count the rows.
+    counters: Vec<String>,
     /// The first row was found to be data.
     headless: bool,
 }
 
 #[derive(Serialize)]
-pub struct Picked {
+struct Picked {
     cloud: Cloud,
     /// How many rows lack one of the three cells.
     incomplete: usize,
 }
 
 impl Reading {
+    /// The table, and whether its first row was found to be data.
+    fn table(&self, bytes: &[u8]) -> Result<(Frame, bool)> {
+        let headed = self.frame(bytes, self.header.unwrap_or(true));
+        let bare = self.header.is_none().then(|| self.frame(bytes, false).ok()).flatten();
+        // A header that lacks the row names' column, as R's does, is passed over as a title.
+        let has_more = |bare: &Frame| headed.as_ref().ok().map(rows) != Some(rows(bare));
+        match bare.filter(guess::starts_with_data).filter(has_more) {
+            Some(bare) => Ok((bare, true)),
+            None => Ok((headed?, false)),
+        }
+    }
+
     fn frame(&self, bytes: &[u8], header: bool) -> Result<Frame> {
         let mut csv = Csv::from_reader(bytes);
         if !header {
@@ -64,18 +94,35 @@ impl Reading {
     }
 }
 
-/// Whether most columns of numbers are also headed by a number.
-fn starts_with_data(frame: &Frame) -> bool {
-    let is_number = |name: &&str| name.replace(',', ".").parse().is_ok_and(f64::is_finite);
-    2 * frame.numeric_names().filter(is_number).count() > frame.numeric_names().count()
+impl Choice {
+    /// The columns in the same places, since another encoding or header changes their names.
+    fn renamed(&self, old: &[String], new: &[String]) -> Option<Self> {
+        let find = |name| Some(new[old.iter().position(|known| known == name)?].clone());
+        if old.len() != new.len() {
+            return None;
+        }
+        Some(Self { x: find(&self.x)?, y: find(&self.y)?, label: find(&self.label)? })
+    }
 }
 
-pub fn read(bytes: &[u8], reading: &Reading) -> Result<(Frame, Columns)> {
-    let mut frame = reading.frame(bytes, reading.header.unwrap_or(true))?;
-    let headless = reading.header.is_none() && starts_with_data(&frame);
-    if headless {
-        frame = reading.frame(bytes, false)?;
-    }
+fn rows(frame: &Frame) -> usize {
+    frame.names().next().and_then(|name| frame.texts(name).ok()).map_or(0, |texts| texts.len())
+}
+
+/// The library would take these for text in an unknown encoding.
+fn is_picture(bytes: &[u8]) -> bool {
+    let starts: [&[u8]; 6] =
+        [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"];
+    starts.iter().any(|start| bytes.starts_with(start))
+        || matches!(bytes.get(8..12), Some(b"WEBP" | b"heic" | b"avif")) && bytes[..8].contains(&0)
+        || matches!(bytes, [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..])
+}
+
+/// Reads a table, and answers a request in JSON with its columns and their points.
+pub fn open(bytes: &[u8], request: &str) -> Result<String> {
+    let Request { reading, chosen } = serde_json::from_str(request)?;
+    ensure!(!is_picture(bytes), "it is a picture, not a table; open a CSV file or a workbook");
+    let (frame, headless) = reading.table(bytes)?;
     let names: Vec<_> = frame.names().map(String::from).collect();
     let numeric: Vec<_> = frame.numeric_names().map(String::from).collect();
     ensure!(
@@ -84,33 +131,27 @@ pub fn read(bytes: &[u8], reading: &Reading) -> Result<(Frame, Columns)> {
         names.len(),
         numeric.len()
     );
-    let rows = frame.texts(&names[0])?.len();
+    let rows = rows(&frame);
     ensure!(
         rows <= limits::POINTS,
         "its {rows} rows are past the limit of {}; open a sample of them",
         limits::POINTS
     );
-    let choice = guess(&frame, &names, &numeric).context("no column is left for the label")?;
-    Ok((frame, Columns { names, numeric, choice, headless }))
+    let choice = chosen
+        .and_then(|(choice, old)| choice.renamed(&old, &names))
+        .or_else(|| guess::choice(&frame, &names, &numeric))
+        .context("no column is left for the label")?;
+    let picked = pick(&frame, &choice).map_err(|reason| reason.to_string());
+    let counters =
+        [&choice.x, &choice.y].into_iter().filter(|name| guess::counts_rows(&frame, name));
+    let counters = counters.cloned().collect();
+    let columns = Columns { names, numeric, choice, counters, headless };
+    Ok(serde_json::to_string(&Opened { columns, picked })?)
 }
 
-/// Labels are mostly last or first, and have few values. The axes are the first other numbers.
-fn guess(frame: &Frame, names: &[String], numeric: &[String]) -> Option<Choice> {
-    let has_classes = |name: &String| {
-        let classes = |texts: Vec<_>| BTreeSet::from_iter(texts.into_iter().flatten()).len();
-        frame.texts(name).is_ok_and(|texts| (2..=limits::CLASSES).contains(&classes(texts)))
-    };
-    let mut labels: Vec<_> = names.last().into_iter().chain(names).collect();
-    labels.sort_by_cached_key(|name| (!has_classes(name), numeric.contains(name)));
-    labels.into_iter().find_map(|label| {
-        let mut axes = numeric.iter().filter(|name| *name != label).cloned();
-        Some(Choice { x: axes.next()?, y: axes.next()?, label: label.clone() })
-    })
-}
-
-pub fn pick(frame: &Frame, Choice { x, y, label }: Choice) -> Result<Picked> {
-    let labels = frame.texts(&label)?;
-    let cells = frame.numbers(&x)?.into_iter().zip(frame.numbers(&y)?).zip(&labels);
+fn pick(frame: &Frame, Choice { x, y, label }: &Choice) -> Result<Picked> {
+    let labels = frame.texts(label)?;
+    let cells = frame.numbers(x)?.into_iter().zip(frame.numbers(y)?).zip(&labels);
     let rows: Vec<_> =
         cells.filter_map(|((x, y), label)| Some(([x?, y?], label.as_ref()?))).collect();
 
@@ -130,12 +171,12 @@ pub fn pick(frame: &Frame, Choice { x, y, label }: Choice) -> Result<Picked> {
         limits::CLASSES
     );
 
-    let axis = |name: String, side: usize| {
+    let axis = |name: &str, side: usize| {
         let values = rows.iter().map(|(values, _)| values[side]);
         let (low, high) =
             (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
         ensure!(low < high, "column {name:?} is {low} in every row; choose another");
-        Ok(Axis::spanning(name, low, high))
+        Ok(Axis::spanning(name.into(), low, high))
     };
     let axes = [axis(x, 0)?, axis(y, 1)?];
     let point = |&([x, y], label): &([f64; 2], &String)| {
