@@ -1,9 +1,8 @@
 //! Activations that are composed of tensor operations. [`functional`](super::functional) re-exports them.
 
 use super::functional::softplus;
-use crate::candle::shape::Dim;
 use crate::internal::{as_one_call, check, ensure, in_f32};
-use crate::{Result, Tensor};
+use crate::{Dim, Result, Tensor};
 
 /// Runs `formula` as one call, in `f32` at least.
 #[track_caller]

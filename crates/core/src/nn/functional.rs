@@ -72,6 +72,12 @@ pub fn gelu(x: &Tensor) -> Result<Tensor> {
     Activation::Gelu.forward(x)
 }
 
+/// The approximation to [`gelu`] that GPT-2 uses: PyTorch's `approximate="tanh"`.
+#[track_caller]
+pub fn gelu_tanh(x: &Tensor) -> Result<Tensor> {
+    x.gelu_tanh()
+}
+
 /// ln(1 + eˣ)
 #[track_caller]
 pub fn softplus(x: &Tensor) -> Result<Tensor> {

@@ -2,15 +2,8 @@
 
 use super::Reduction;
 use super::activations::on_floats;
-use crate::candle::shape::Dim;
 use crate::internal::{check, ensure, error};
-use crate::{D, Result, Shape, Tensor};
-
-fn norm_keepdim(x: &Tensor, p: f64, dim: usize) -> Result<Tensor> {
-    let sum = x.abs()?.powf(p)?.sum_keepdim(dim)?;
-    let is_zero = sum.eq(0.)?;
-    sum.masked_fill(&is_zero, 1.)?.powf(1. / p)?.masked_fill(&is_zero, 0.)
-}
+use crate::{Dim, Dims, Result, Shape, Tensor};
 
 /// Scales each vector along `dim` to a length of 1. One of zeros stays as it is.
 #[track_caller]
@@ -21,9 +14,8 @@ pub fn normalize(x: &Tensor, dim: impl Dim) -> Result<Tensor> {
 /// Divides each vector along `dim` by its `p`-norm, or by `eps` if that is larger.
 #[track_caller]
 pub fn normalize_with(x: &Tensor, p: f64, dim: impl Dim, eps: f64) -> Result<Tensor> {
-    let dim = dim.to_index(x.shape(), "normalize")?;
     on_floats("normalize", x, |x| {
-        let norm = norm_keepdim(x, p, dim)?;
+        let norm = x.vector_norm_keepdim(p, dim)?;
         x / norm.masked_fill(&norm.lt(eps)?, eps)?
     })
 }
@@ -47,13 +39,13 @@ pub fn cosine_similarity(a: &Tensor, b: &Tensor, dim: impl Dim) -> Result<Tensor
 pub fn cosine_similarity_with(a: &Tensor, b: &Tensor, dim: impl Dim, eps: f64) -> Result<Tensor> {
     const NAME: &str = "cosine_similarity";
     let shape = common_shape(NAME, a, b)?;
-    let dim = dim.to_index(&shape, NAME)?;
+    let dim = dim.to_indexes(&shape, NAME)?.pop().unwrap_or(0);
     let unit = |x: &Tensor| {
         // Only `dim` is stretched, so a vector's length is found once, however many it is compared with.
         let mut dims = [&vec![1; shape.rank() - x.rank()], x.dims()].concat();
         dims.iter_mut().zip(shape.dims()).skip(dim).take(1).for_each(|(own, all)| *own = *all);
         let x = x.broadcast_as(dims)?;
-        let norm = norm_keepdim(&x, 2., dim)?;
+        let norm = x.vector_norm_keepdim(2., dim)?;
         // As in PyTorch, a length that is raised to `eps` keeps its slope.
         x / (&norm + (eps - norm.detach())?.relu()?)?
     };
@@ -122,7 +114,7 @@ impl TripletMarginLoss {
             let distance = |a: &Tensor, b: &Tensor| {
                 let gap =
                     a.to_dtype(anchor.dtype())?.broadcast_sub(&b.to_dtype(anchor.dtype())?)?;
-                norm_keepdim(&(gap + self.eps)?, self.p, anchor.rank() - 1)?.squeeze(D::Minus1)
+                (gap + self.eps)?.vector_norm(self.p, -1)
             };
             let mut far = distance(anchor, negative)?;
             if self.swap {
