@@ -169,7 +169,12 @@ impl Tensor {
     /// The coordinates of a grid whose axes are these vectors. `xy_indexing` swaps the first two dimensions.
     #[track_caller]
     pub fn meshgrid<A: AsRef<Self>>(args: &[A], xy_indexing: bool) -> Result<Vec<Self>> {
-        let sizes = args.iter().map(|axis| axis.as_ref().dims1()).collect::<Result<Vec<_>>>()?;
+        let shapes = Vec::from_iter(args.iter().map(|axis| axis.as_ref().dims()));
+        ensure!(
+            shapes.iter().all(|dims| dims.len() <= 1),
+            "meshgrid got the shapes {shapes:?}; give vectors or single numbers"
+        );
+        let sizes = Vec::from_iter(shapes.iter().map(|dims| dims.iter().product::<usize>()));
         let mut grids = Vec::new();
         for (dim, axis) in args.iter().enumerate() {
             let line =

@@ -160,9 +160,10 @@ pub fn paired(name: &str, a: &Tensor, b: &Tensor, growth: Growth) -> Result<[Ten
     let shape = common_shape(name, a.dims(), b.dims())?;
     ensure!(
         growth == Growth::BothSides || [a.shape(), b.shape()].contains(&&shape),
-        "{name} got the shapes {:?} and {:?}, which would both grow, to {shape:?}; reshape one, or call broadcast_{name} if that is meant",
+        "{name} got the shapes {:?} and {:?}, which would both grow, to {shape:?}; reshape one, or call broadcast_{} if that is meant",
         a.dims(),
-        b.dims()
+        b.dims(),
+        if name == "clamp" { "as" } else { name }
     );
     Ok([a.broadcast_as(&shape)?, b.broadcast_as(shape)?])
 }

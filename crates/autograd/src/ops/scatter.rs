@@ -185,6 +185,10 @@ impl Tensor {
     #[track_caller]
     pub fn gather<D: Dim>(&self, indexes: &Self, dim: D) -> Result<Self> {
         let picked = self.along("gather", dim, |x, dim| {
+            // As in PyTorch, no indices at all may have any shape.
+            if indexes.elem_count() == 0 {
+                return x.narrow(dim, 0, 0);
+            }
             let places = x.checked_places("gather", indexes, dim)?;
             Gather(dim).call(&[&x.corner(&places.dims_with(dim, x.dims()[dim]))?, &places])
         });
