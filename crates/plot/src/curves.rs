@@ -1,4 +1,4 @@
-use crate::panel::{Mark, Panel, Style, colour, extent};
+use crate::panel::{Mark, Panel, Point, Style, colour, extent};
 use tealight_core::History;
 
 /// Losses, mistakes or anything else, against the steps 1, 2, 3 and so on, or against any x.
@@ -33,10 +33,8 @@ impl Curves {
         name: &str,
         points: impl IntoIterator<Item = (impl Into<f64>, impl Into<f64>)>,
     ) -> Self {
-        let points: Vec<(f64, f64)> =
-            points.into_iter().map(|(x, y)| (x.into(), y.into())).collect();
-        let mut name = name.to_owned();
-        for stretch in points.split(|&(x, y)| !((x as f32).is_finite() && (y as f32).is_finite())) {
+        let (points, mut name) = (Vec::from_iter(points.into_iter().map(widened)), name.to_owned());
+        for stretch in points.split(|point| !is_drawn(point)) {
             let style = match stretch {
                 [_] => Style::Class(self.count),
                 _ => Style::Line(colour(self.count), 2),
@@ -50,6 +48,41 @@ impl Curves {
         self.count += 1;
         self
     }
+
+    /// Adds a marker at each of these pairs of x and y that is finite.
+    pub fn dots(
+        mut self,
+        name: &str,
+        points: impl IntoIterator<Item = (impl Into<f64>, impl Into<f64>)>,
+    ) -> Self {
+        let points = points.into_iter().map(widened).filter(is_drawn).collect();
+        self.panel.marks.push(Mark { name: name.into(), style: Style::Class(self.count), points });
+        self.count += 1;
+        self
+    }
+
+    /// Shades what lies between two curves, in a tint of the next curve's colour. It passes over points
+    /// that are not finite.
+    pub fn band(
+        mut self,
+        name: &str,
+        low: impl IntoIterator<Item = (impl Into<f64>, impl Into<f64>)>,
+        high: impl IntoIterator<Item = (impl Into<f64>, impl Into<f64>)>,
+    ) -> Self {
+        let back = Vec::from_iter(high.into_iter().map(widened)).into_iter().rev();
+        let points = low.into_iter().map(widened).chain(back).filter(is_drawn).collect();
+        let style = Style::Band(colour(self.count));
+        self.panel.marks.push(Mark { name: name.into(), style, points });
+        self
+    }
+}
+
+fn widened((x, y): (impl Into<f64>, impl Into<f64>)) -> Point {
+    (x.into(), y.into())
+}
+
+fn is_drawn(&(x, y): &Point) -> bool {
+    (x as f32).is_finite() && (y as f32).is_finite()
 }
 
 /// The training loss and, if there is one, the validation loss.

@@ -42,6 +42,8 @@ pub(crate) enum Style {
     Ring,
     Line(RGBColor, u32),
     Dashed,
+    /// The area within the points, in a tint of this colour.
+    Band(RGBColor),
 }
 
 impl Panel {
@@ -98,6 +100,10 @@ impl Panel {
             }
             match style {
                 Style::Class(_) | Style::Ring => style.draw(area, vec![(x + 12, y)])?,
+                Style::Band(_) => {
+                    let corners = [(0, -4), (18, -4), (18, 4), (0, 4)];
+                    style.draw(area, corners.map(|(right, down)| (x + right, y + down)).into())?
+                }
                 Style::Line(..) | Style::Dashed => style.draw(area, vec![(x, y), (x + 18, y)])?,
             }
             area.draw_text(&name, &("sans-serif", 14).into_text_style(area), (x + 22, y - 5))?;
@@ -116,6 +122,7 @@ impl Style {
             Self::Dashed => {
                 area.draw(&plotters::element::DashedPathElement::new(points, 5, 4, BLACK))
             }
+            Self::Band(colour) => area.draw(&Polygon::new(points, colour.mix(0.2))),
             Self::Ring => points
                 .iter()
                 .try_for_each(|&at| area.draw(&Circle::new(at, 7, BLACK.stroke_width(2)))),

@@ -105,3 +105,16 @@ fn a_grid_holds_each_image_as_a_png_and_its_captions_as_text() -> Result<()> {
     assert_eq!(drawn(ImageGrid::new("t", &colour)?)?, [[0, 2, 4, 1, 3, 5], [6, 8, 10, 7, 9, 11]]);
     Ok(())
 }
+
+#[test]
+fn a_band_is_one_polygon_and_dots_are_not_joined() -> Result<()> {
+    let (low, high) = ([(0., 0.), (1., f64::NAN), (2., 1.)], [(0., 3.), (2., 4.)]);
+    let svg = svg(Curves::new("t", "x", "y").band("", low, high).dots("", low))?;
+    let document = Document::parse(&svg).unwrap();
+    let all = |tag| Vec::from_iter(document.descendants().filter(|node| node.has_tag_name(tag)));
+    let corners =
+        |node: &roxmltree::Node| node.attribute("points").unwrap().split_whitespace().count();
+    assert_eq!(Vec::from_iter(all("polygon").iter().map(corners)), [4]);
+    assert_eq!(all("circle").len(), 2);
+    Ok(())
+}
