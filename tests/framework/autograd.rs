@@ -90,3 +90,19 @@ fn no_grad_belongs_to_its_thread_and_ends_with_its_closure() -> Result<()> {
     assert!(tracked());
     Ok(())
 }
+
+#[test]
+fn jvp_is_tracked_only_by_what_is_and_nests() -> Result<()> {
+    use tealight::autograd::{gradient, jvp};
+    let (x, v) = (Tensor::new(&[1f32, 2.], &Device::Cpu)?, Tensor::new(&[1f32, 3.], &Device::Cpu)?);
+    let along = |x: &Tensor, v: &Tensor| jvp(|x| x.powf(3.), x, v);
+    let (y, slope) = along(&x, &v)?;
+    assert!(!y.requires_grad() && !slope.requires_grad());
+    assert_eq!(jvp(|x| Ok(along(x, &v)?.1), &x, &v)?.1.to_vec1::<f32>()?, [6., 108.]);
+    let tracked = v.with_grad()?;
+    assert_eq!(gradient(&along(&x, &tracked)?.1, &tracked)?.to_vec1::<f32>()?, [3., 12.]);
+    assert_eq!(tealight::no_grad(|| along(&x, &tracked))?.1.to_vec1::<f32>()?, [3., 36.]);
+    assert_eq!(jvp(|_| v.sum_all(), &x, &v)?.1.to_scalar::<f32>()?, 0.);
+    crate::fails(along(&x, &v.sum_all()?), &["[2]", "[]"]);
+    Ok(())
+}

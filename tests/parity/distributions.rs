@@ -1,5 +1,5 @@
 use crate::helper::{DEVICE, assert_close, assert_within, fails, function, numbers};
-use tealight::distributions::{Categorical, Normal};
+use tealight::distributions::{Bernoulli, Categorical, Normal, Uniform};
 use tealight::{manual_seed, prelude::*};
 
 fn row(values: &[f32]) -> Tensor {
@@ -90,5 +90,26 @@ fn impossible_numbers_are_named() -> Result<()> {
     fails(F::kl_div(&good, &bad), &["target has -0.25", "log_target"]);
     fails(nn::Loss::SmoothL1.with().beta(-1.).forward(&good, &good), &["beta is -1"]);
     fails(nn::Loss::Huber.with().beta(1.).forward(&good, &good), &["no option beta"]);
+    Ok(())
+}
+
+#[test]
+fn coins_and_even_spreads_have_their_moments_and_bounds() -> Result<()> {
+    manual_seed(0);
+    let chances = row(&[0., 0.3, 1.]);
+    let coins = Bernoulli::from_probs(&chances)?;
+    assert_within("the shares", &coins.sample_n(20_000)?.mean(0)?, &chances, 0.04, 0.);
+    assert!(numbers(&coins.entropy()?).iter().all(|entropy| entropy.is_finite()));
+    fails(coins.log_prob(&row(&[0.5])), &["0.5", "only 0 and 1"]);
+    fails(Bernoulli::from_probs(&row(&[0., 2.])), &["2 at position 1", "from_logits"]);
+
+    let (low, high) = (row(&[-1., 1e7]), row(&[3., 1e7 + 2.]).with_grad()?);
+    let spread = Uniform::new(&low, &high)?;
+    let draws = spread.sample_n(20_000)?;
+    assert_within("the deviation", &draws.std(0)?.get(0)?, &spread.stddev()?.get(0)?, 0.02, 0.);
+    assert!(numbers(&spread.log_prob(&draws)?).iter().all(|density| density.is_finite()));
+    assert_eq!(numbers(&spread.log_prob(&row(&[3., 0.]))?), [f64::NEG_INFINITY; 2]);
+    assert!(!draws.requires_grad() && spread.rsample()?.requires_grad());
+    fails(Uniform::new(&high, &low), &["-4 at position 0", "low below high"]);
     Ok(())
 }

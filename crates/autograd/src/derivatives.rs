@@ -71,6 +71,39 @@ pub fn hessian(loss: impl FnOnce(&Tensor) -> Result<Tensor>, x: &Tensor) -> Resu
     jacobian(|x| jacobian(|x| one_number(loss(x)?)?.reshape(()), x), x)
 }
 
+/// `function(x)`, and its derivative along `v`, which has the shape of `x`. It takes two backward passes,
+/// however many outputs there are. Both are tracked when [`grad`] would be, or when `v` is.
+///
+/// ```
+/// # use tealight_autograd::{Device, Tensor, jvp};
+/// let (x, v) = (Tensor::new(&[1f32, 2.], &Device::Cpu)?, Tensor::new(&[0f32, 10.], &Device::Cpu)?);
+/// let (y, slope) = jvp(|x| x.sqr(), &x, &v)?;
+/// assert_eq!([y.to_vec1::<f32>()?, slope.to_vec1()?], [[1., 4.], [0., 40.]]);
+/// # Ok::<(), tealight_autograd::Error>(())
+/// ```
+#[track_caller]
+pub fn jvp(
+    function: impl FnOnce(&Tensor) -> Result<Tensor>,
+    x: &Tensor,
+    v: &Tensor,
+) -> Result<(Tensor, Tensor)> {
+    check::operands("jvp", x, v)?;
+    let (dims, given) = (x.dims(), v.dims());
+    ensure!(dims == given, "jvp got x of shape {dims:?} and v of {given:?}; make them equal");
+    let follows_v = mode::is_recording() && v.requires_grad();
+    differentiate(function, x, |y, x| {
+        // The gradient at x is Jᵀ seed. That is linear in the seed, so pulling v back to it gives J v.
+        let seed = y.ones_like()?.with_grad()?;
+        let is_tracked = mode::is_recording() || follows_v;
+        let slope = match mode::recording(true, || pulled_back(y, &seed, x))? {
+            Some(at_x) => mode::recording(is_tracked, || pulled_back(&at_x, v, &seed))?,
+            None => None,
+        };
+        let slope = slope.map_or_else(|| y.zeros_like(), Ok)?;
+        Ok(if is_tracked { (y.clone(), slope) } else { (y.detach(), slope.detach()) })
+    })
+}
+
 fn one_number(loss: Tensor) -> Result<Tensor> {
     let dims = loss.dims();
     ensure!(loss.elem_count() == 1, "the loss has shape {dims:?}; reduce it to one number");
@@ -79,11 +112,11 @@ fn one_number(loss: Tensor) -> Result<Tensor> {
 
 /// Runs `function` on the tape, and then `derivative` on its output and its input.
 #[track_caller]
-fn differentiate(
+fn differentiate<T>(
     function: impl FnOnce(&Tensor) -> Result<Tensor>,
     x: &Tensor,
-    derivative: impl FnOnce(&Tensor, &Tensor) -> Result<Tensor>,
-) -> Result<Tensor> {
+    derivative: impl FnOnce(&Tensor, &Tensor) -> Result<T>,
+) -> Result<T> {
     // With a node of its own, `x` as the argument is told from `x` as something that a closure holds.
     let x = if mode::is_recording() && x.requires_grad() { x.alias()? } else { x.with_grad()? };
     let y = mode::recording(true, || function(&x))?;

@@ -30,7 +30,7 @@ mod variable;
 pub use anomaly::detect_anomaly;
 pub use candle_core as candle;
 pub use candle_core::{D, DType, Device, Error, Shape};
-pub use derivatives::{grad, gradient, hessian, jacobian};
+pub use derivatives::{grad, gradient, hessian, jacobian, jvp};
 pub use dims::{Dim, Dims, Position, Size, Sizes};
 pub use engine::{Gradients, Part, Parts, Pass, no_grad};
 pub use forward::Forward;

@@ -34,7 +34,7 @@ pub mod autograd {
     #[doc(inline)]
     pub use tealight_autograd::{
         Function, Gradients, Graph, Keeps, Operation, Outputs, Part, Parts, Pass, detect_anomaly,
-        grad, gradcheck, gradient, graph, hessian, jacobian, no_grad,
+        grad, gradcheck, gradient, graph, hessian, jacobian, jvp, no_grad,
     };
 }
 

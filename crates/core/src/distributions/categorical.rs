@@ -1,6 +1,6 @@
-use super::{check_each, common_shape};
+use super::{check_each, common_shape, log_safe};
 use crate::internal::{check, ensure};
-use crate::{D, DType, Result, Tensor};
+use crate::{D, Result, Tensor};
 
 /// A choice among the classes along the last dimension, for each position in the others.
 ///
@@ -39,9 +39,7 @@ impl Categorical {
         let positive = |sum: f64| sum.is_finite() && sum > 0.;
         check_each("a row's total probability", &sums, positive, "it must be finite and positive")?;
         let probs = probs.broadcast_div(&sums)?;
-        // As in PyTorch, a probability of 0 gets a finite logarithm, and so a finite gradient.
-        let least = if probs.dtype() == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() };
-        Ok(Self { logits: probs.clamp(least, 1. - least)?.log()?, probs })
+        Ok(Self { logits: log_safe(&probs)?.log()?, probs })
     }
 
     /// Each class's probability.
