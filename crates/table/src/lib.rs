@@ -14,49 +14,17 @@
 //! # Ok::<(), tealight_core::Error>(())
 //! ```
 
-mod blend;
-mod cell;
-mod cells;
+// Each folder uses only those before it: `read`, `columns`, `train`, `report`.
 mod columns;
-mod cycles;
-mod dataset;
-mod design;
-mod encoder;
-mod evaluate;
-mod folds;
-mod frame;
-mod importance;
-mod infer;
 mod limits;
-mod measures;
-mod model;
-mod network;
-mod pool;
-mod predict;
-mod predictions;
 mod read;
-mod recipe;
 mod report;
-mod search;
-mod separable;
-mod stopping;
-mod table;
-mod target;
-mod thresholds;
-mod totals;
 mod train;
-mod validation;
-mod values;
 
-pub use cell::{DateOrder, Decimal};
-pub use columns::Columns;
-pub use evaluate::{Evaluation, Score};
-pub use frame::Frame;
-pub use model::{Model, Prediction};
-pub use predictions::Predictions;
+pub use columns::{Columns, Frame, Table, Task};
 pub use read::Csv;
-pub use separable::Verdict;
-pub use table::Table;
-pub use target::Task;
+pub use read::cell::{DateOrder, Decimal};
+pub use report::{Evaluation, Predictions, Score, Verdict};
+pub use train::model::validation::{Measure, Validation};
+pub use train::model::{Model, Prediction};
 pub use train::{Learner, Progress, Trained};
-pub use validation::{Measure, Validation};

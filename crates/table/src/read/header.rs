@@ -1,7 +1,7 @@
 //! Where a table starts, and what its columns are called.
 
+use super::cell::{excerpt, fold, is_number};
 use super::records::{Row, Separator};
-use crate::cell::{excerpt, fold, is_number};
 use indexmap::IndexMap;
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use tealight_core::Result;

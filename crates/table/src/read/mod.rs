@@ -1,9 +1,11 @@
 //! From bytes to rows of cells under a header.
 
+pub(crate) mod cell;
 mod header;
 mod notation;
 mod records;
 mod separator;
+pub(crate) mod totals;
 mod unpack;
 mod workbook;
 
@@ -11,8 +13,8 @@ pub(crate) use header::Header;
 pub(crate) use notation::Notation;
 pub(crate) use records::Row;
 
-use crate::cell::{self, DateOrder, Decimal};
 use crate::limits;
+use cell::{DateOrder, Decimal};
 use records::{Records, Separator};
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Cursor, Read};

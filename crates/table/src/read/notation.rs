@@ -1,6 +1,6 @@
 //! What the user said about how a file is written. A model keeps it.
 
-use crate::cell::{self, Convention, DateOrder, Decimal, Form, Scale};
+use super::cell::{self, Convention, DateOrder, Decimal, Form, Scale};
 use serde::{Deserialize, Serialize};
 use tealight_core::Result;
 

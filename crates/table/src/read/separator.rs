@@ -1,8 +1,8 @@
 //! What stands between a file's cells.
 
+use super::cell::is_number;
 use super::header::{locate, usual};
 use super::records::{Records, Row, Separator, has_lone_returns};
-use crate::cell::is_number;
 
 /// The sniffer's time grows with its sample, and its answer hardly improves past this.
 const SNIFFED_BYTES: usize = 1 << 16;

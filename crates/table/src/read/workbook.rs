@@ -1,7 +1,7 @@
 //! A sheet of an xlsx workbook, as the CSV text that it would be exported to.
 
 use super::SAMPLE_LINES;
-use crate::cell::{Written, excerpt, fold};
+use super::cell::{Written, excerpt, fold};
 use crate::limits;
 use calamine::{DataRef, Reader, SheetType, Xlsx};
 use std::io::{self, Cursor, Read};

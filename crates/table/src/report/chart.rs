@@ -1,6 +1,6 @@
 //! The page's charts, as SVG that takes its colours from the page.
 
-use crate::measures::significant;
+use crate::train::model::measures::significant;
 
 /// The plotted area's left, right, top and bottom, in a picture of 640 by 380.
 const AREA: [f64; 4] = [84., 620., 12., 328.];

@@ -1,0 +1,160 @@
+//! A whole file's cells by column, before any column has a role.
+
+use super::cells::Cells;
+use super::values::{Categories, Quantities};
+use crate::limits;
+use crate::read::cell::{Convention, Scale, Signs};
+use crate::read::totals;
+use crate::read::{Csv, Header, Notation, Rows};
+use tealight_core::Result;
+use tealight_core::internal::{ensure, error};
+
+/// A file's columns, read as [`Table`](crate::Table) reads them, for a program that wants the values.
+///
+/// ```
+/// # use tealight_table::{Csv, Frame};
+/// let frame = Frame::read(Csv::from_reader(&b"mass;kind\n1,5;Pear\n?;PEAR\n"[..]))?;
+/// assert!(frame.names().eq(["mass", "kind"]) && frame.numeric_names().eq(["mass"]));
+/// assert_eq!(frame.numbers("mass")?, [Some(1.5), None]);
+/// assert_eq!(frame.texts("kind")?, [Some("Pear".into()), Some("Pear".into())]);
+/// # Ok::<(), tealight_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Frame {
+    /// The file, for messages.
+    pub(crate) name: String,
+    pub(crate) header: Header,
+    pub(crate) notation: Notation,
+    pub(crate) columns: Vec<Cells>,
+    /// The scale that each column is on, if any, and what its cells show of the convention.
+    scales: Vec<Option<(Scale, Signs)>>,
+    /// What all the columns of numbers show together, and all those of dates.
+    in_file: [Convention; 2],
+    has_semicolons: bool,
+    /// The line that each row starts on.
+    pub(crate) lines: Vec<u64>,
+    pub(crate) notices: Vec<String>,
+}
+
+impl Frame {
+    /// Reads the whole file. It needs no file system, thread or clock.
+    pub fn read(csv: Csv) -> Result<Self> {
+        Self::gather(csv.start(&[], &Notation::default())?, |_| true)
+    }
+
+    /// Columns that are not `wanted` are left empty.
+    pub(crate) fn gather(mut rows: Rows, wanted: impl Fn(usize) -> bool) -> Result<Self> {
+        let mut columns: Vec<_> = rows.header.names.values().map(|name| Cells::new(name)).collect();
+        let wanted: Vec<_> = (0..columns.len()).filter(|&position| wanted(position)).collect();
+        let (mut lines, mut labelled) = (Vec::new(), Vec::new());
+        while let Some(row) = rows.next() {
+            row.fault.map_or(Ok(()), Err)?;
+            for &at in &wanted {
+                columns[at].push(rows.notation.present(&row.cells[at]), row.line);
+            }
+            lines.push(row.line);
+            labelled.push(totals::is_labelled(&row.cells));
+            ensure!(
+                lines.len() * wanted.len() <= limits::CELLS,
+                "{}, line {}: the table is past the limit of {} cells; train on a sample of its rows",
+                rows.name,
+                row.line,
+                limits::CELLS
+            );
+        }
+        let Rows { name, header, notation, has_semicolons, mut notices, .. } = rows;
+        ensure!(!lines.is_empty(), "{name} has a header but no rows; add some");
+        if header.titles > 0 {
+            notices.push(format!("skipped {} line(s) of title above the table", header.titles));
+        }
+        for row in totals::find(&columns, &labelled) {
+            wanted.iter().for_each(|&at| columns[at].remove(row));
+            notices.push(totals::notice(lines.remove(row)));
+        }
+        let with_signs =
+            |cells: &Cells| cells.scale().map(|scale| (scale, scale.signs(cells.texts())));
+        let scales: Vec<_> = columns.iter().map(with_signs).collect();
+        let in_file = [Scale::Number, Scale::Date].map(|scale| {
+            let signs = scales.iter().flatten().filter(|own| own.0 == scale).map(|own| own.1);
+            signs.sum::<Signs>().convention()
+        });
+        Ok(Self {
+            name,
+            header,
+            notation,
+            columns,
+            scales,
+            in_file,
+            has_semicolons,
+            lines,
+            notices,
+        })
+    }
+
+    pub(crate) fn scale(&self, position: usize) -> Option<Scale> {
+        self.scales[position].map(|(scale, _)| scale)
+    }
+
+    /// A column as quantities. An error names the cell, and ends in `otherwise` if it is a word.
+    pub(crate) fn quantities(
+        &self,
+        position: usize,
+        scale: Scale,
+        otherwise: &str,
+    ) -> Result<Quantities> {
+        let cells = &self.columns[position];
+        let signs = match self.scales[position] {
+            Some((own, signs)) if own == scale => signs,
+            _ => scale.signs(cells.texts()),
+        };
+        let in_file = self.in_file.get(scale as usize).copied().flatten();
+        let convention = self.notation.convention(scale).or(signs.convention()).or(in_file);
+        let form = cells.form(scale, convention, self.has_semicolons);
+        cells
+            .quantities(form, &self.notation, otherwise)
+            .map_err(|cause| error!("{}, {cause}", self.name))
+    }
+
+    pub(crate) fn categories(&self, position: usize) -> Categories {
+        self.columns[position].categories(&self.notation)
+    }
+
+    /// The columns' names, in the file's order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.header.names.values().map(String::as_str)
+    }
+
+    /// The names of the columns that hold numbers.
+    pub fn numeric_names(&self) -> impl Iterator<Item = &str> {
+        let columns = self.names().enumerate();
+        columns.filter(|&(at, _)| self.scale(at) == Some(Scale::Number)).map(|(_, name)| name)
+    }
+
+    /// A column's number in each row, or none where it is missing. An error names the cell.
+    ///
+    /// Dates are days since 1970, and times are days too.
+    pub fn numbers(&self, column: &str) -> Result<Vec<Option<f64>>> {
+        let position = self.find(column)?;
+        let rows =
+            self.quantities(position, self.scale(position).unwrap_or(Scale::Number), "")?.rows;
+        Ok(rows.into_iter().map(|value| Some(value).filter(|value| !value.is_nan())).collect())
+    }
+
+    /// A column's text in each row, or none where it is missing.
+    ///
+    /// Texts that differ only in letter case or spacing are all given as the first was spelled.
+    pub fn texts(&self, column: &str) -> Result<Vec<Option<String>>> {
+        let Categories { keys, spellings, rows } = self.categories(self.find(column)?);
+        let text = |place: usize| (!keys[place].is_empty()).then(|| spellings[place].clone());
+        Ok(rows.iter().map(|&place| text(place as usize)).collect())
+    }
+
+    /// What was left out or assumed, each as a line to show the user.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    fn find(&self, column: &str) -> Result<usize> {
+        self.header.find(column).map_err(|cause| error!("{} {cause}", self.name))
+    }
+}
