@@ -158,5 +158,23 @@ fn table_regressor_v2() -> Result<()> {
     let model = Model::load(saved("v2/table_regressor"))?;
     let prices = ROWS_V2.map(|row| model.predict_row(row).unwrap().number().unwrap() as f32);
     assert_close(&prices, &[27.42313, 8.226123]);
+    assert!(model.range(0.9).unwrap_err().to_string().contains("train it again"));
+    Ok(())
+}
+
+/// It has ranges, a floor, aliases, multiplied amounts and a duration for its target, which is
+/// given to the second.
+#[test]
+fn table_ranges() -> Result<()> {
+    let model = Model::load(saved("v2/table_ranges"))?.range(0.9)?;
+    for (cells, expected) in [
+        (["$1.2M", "80%", "coast"], [3369., 3073., 3644.]),
+        (["$255K", "10", "inland"], [1067., 976., 1153.]),
+        (["-$2M", "0", "inland"], [0., 0., 86.]),
+    ] {
+        let answer = model.predict_row(["sales", "damp (air)", "place"].into_iter().zip(cells))?;
+        let (low, high) = answer.range().unwrap();
+        assert_eq!([answer.number().unwrap(), low, high], expected);
+    }
     Ok(())
 }

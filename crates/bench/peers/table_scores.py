@@ -106,7 +106,10 @@ def peers(table: Table, x: Floats, y: Floats, held: NDArray[np.bool_]) -> list[f
 
 
 def tealight(tool: str, table: Table, training: Rows, test: Rows) -> tuple[float, float, Floats]:
-    """The score that training prints, its standard error, and the answers for the test rows."""
+    """The score that training prints, its standard error, and the answers for the test rows.
+
+    An answer is the classes' probabilities, or a number with the ends of its range of 0.9.
+    """
 
     def run(rows: Rows, *arguments: str) -> str:
         text = io.StringIO()
@@ -116,10 +119,11 @@ def tealight(tool: str, table: Table, training: Rows, test: Rows) -> tuple[float
     with tempfile.TemporaryDirectory() as scratch:
         model = f"{scratch}/model.safetensors"
         shown = run(training, "train", "-", "--target", table.target, "--out", model, *table.flags)
-        lines = list(csv.reader(run(test, "predict", model, "-").splitlines()))[1:]
+        written = run(test, "predict", model, "-", *([] if table.classifies else ["--range=0.9"]))
+    lines = list(csv.reader(written.splitlines(), delimiter=table.delimiter))[1:]
     value, error = re.findall(r"validation (?:log loss|RMSE) ([\d.]+).*?error ([\d.]+)", shown)[0]
-    answers = np.array([line[int(table.classifies) :] for line in lines], dtype=np.float64)
-    return float(value), float(error), answers
+    cells = [[cell.replace(",", ".") for cell in line[int(table.classifies) :]] for line in lines]
+    return float(value), float(error), np.array(cells, dtype=np.float64)
 
 
 def compare(tool: str, folder: Path, table: Table, seed: str | None) -> tuple[float, float]:
@@ -138,15 +142,20 @@ def compare(tool: str, folder: Path, table: Table, seed: str | None) -> tuple[fl
     trees, line = peers(table, x, y, held)
     training = [header, *(row for row, out in zip(rows, held, strict=True) if not out)]
     printed, error, answers = tealight(tool, table, training, [header, *rows[3::4]])
+    in_range = "–"
+    if not table.classifies:
+        answers, low, high = answers.T
+        in_range = f"{np.mean((low <= y[held]) & (y[held] <= high)):.1%}"
     own, own_error = score(table, losses(table, answers, y[held]))
     ratio = own / min(trees, line)
     cells = [f"{printed:.4g} ± {error:.2g}", f"{own:.4g} ± {own_error:.2g}", f"{trees:.4g}"]
-    print("|", " | ".join([table.name, *cells, f"{line:.4g}", f"{ratio:.3f}"]), "|", flush=True)
+    cells += [f"{line:.4g}", f"{ratio:.3f}", in_range]
+    print("|", " | ".join([table.name, *cells]), "|", flush=True)
     return ratio, abs(own - printed) / math.hypot(error, own_error)
 
 
 def main(tool: str, folder: str, seed: str | None = None) -> None:
-    print("| Table | Printed | On the test rows | Boosting | Linear | Ratio |")
+    print("| Table | Printed | On the test rows | Boosting | Linear | Ratio | In range |")
     ratios, misses = np.array([compare(tool, Path(folder), table, seed) for table in TABLES]).T
     mean = math.exp(np.log(ratios).mean())
     print(f"geometric mean {mean:.3f}; printed scores within {misses.max():.1f} standard errors")

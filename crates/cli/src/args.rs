@@ -30,23 +30,13 @@ pub enum Command {
   tealight train penguins.csv --target species --out model.safetensors
   tealight train wine.csv --target quality --ignore bottle --report wine.html --out model.safetensors")]
     Train(Train),
-    /// Write a prediction for each row, as CSV on standard output
+    /// Write a prediction for each row, as CSV on standard output or to a file
     #[command(after_help = "Examples:
   tealight predict model.safetensors new.csv > predictions.csv
   tealight predict model.safetensors new.csv --keep id --threshold 0.2
+  tealight predict model.safetensors new.csv --range 0.9 --keep-all --out answers.xlsx
   cat new.csv | tealight predict model.safetensors -")]
-    Predict {
-        #[command(flatten)]
-        model: Saved,
-        /// Copy a column, such as an id, into the output (can be repeated)
-        #[arg(long, value_name = "COLUMN")]
-        keep: Vec<String>,
-        /// Give a row that cannot be read an empty prediction, and go on
-        #[arg(long)]
-        skip_bad_rows: bool,
-        #[command(flatten)]
-        data: Data,
-    },
+    Predict(Predict),
     /// Score a model on rows whose targets are known
     #[command(after_help = "Example:\n  tealight evaluate model.safetensors test.csv --json")]
     Evaluate {
@@ -107,7 +97,7 @@ pub struct Train {
     /// Hold out together the rows that share this column's value, such as one patient's
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
-    /// Validate on the rows that are latest in this column
+    /// Score on the rows that are latest in this column
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
     /// Which of two classes is looked for [default: 1, yes or true, or else the rarer]
@@ -118,9 +108,32 @@ pub struct Train {
 }
 
 #[derive(Args)]
+pub struct Predict {
+    #[command(flatten)]
+    pub model: Saved,
+    /// Add `low` and `high`, which hold the truth for this share of rows, such as 0.9
+    #[arg(long, value_name = "SHARE", allow_hyphen_values = true)]
+    pub range: Option<f64>,
+    /// Write a CSV file, or a workbook if the name ends in .xlsx
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Copy a column, such as an id, into the output (can be repeated)
+    #[arg(long, value_name = "COLUMN")]
+    pub keep: Vec<String>,
+    /// Copy every column into the output
+    #[arg(long, conflicts_with = "keep")]
+    pub keep_all: bool,
+    /// Give a row that cannot be read an empty prediction, and go on
+    #[arg(long)]
+    pub skip_bad_rows: bool,
+    #[command(flatten)]
+    pub data: Data,
+}
+
+#[derive(Args)]
 pub struct Saved {
     /// A file that `train` wrote
-    model: PathBuf,
+    pub model: PathBuf,
     /// With two classes, answer the positive one from this probability up [default: 0.5]
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub threshold: Option<f64>,
@@ -148,13 +161,13 @@ pub struct Roles {
 #[derive(Args)]
 #[command(next_help_heading = "Reading the table")]
 pub struct Data {
-    /// A CSV file, plain or in gzip, an xlsx workbook, or - for standard input
+    /// A CSV file, plain or in gzip, a workbook (xlsx, xls or ods), or - for standard input
     #[arg(value_name = "DATA", help_heading = "Arguments")]
     pub path: PathBuf,
     /// The first row is data
     #[arg(long)]
     no_header: bool,
-    /// The sheet of a workbook [default: the first that has the columns]
+    /// The sheet of a workbook [default: the first visible one that has the columns]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// The separator: one character, `tab` or `space` [default: detected]
@@ -172,8 +185,8 @@ pub struct Data {
     /// Another text that marks a missing cell, as NA does (can be repeated)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     missing: Vec<String>,
-    /// A text such as NA that is a category or a class here (can be repeated)
-    #[arg(long, value_name = "TEXT")]
+    /// A text such as NA that is a category or a class here; among numbers, - is then zero (can be repeated)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     not_missing: Vec<String>,
 }
 

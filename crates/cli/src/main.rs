@@ -2,15 +2,16 @@
 
 mod args;
 mod outputs;
+mod workbook;
 
 use anyhow::Result;
-use args::{Cli, Command, Train};
+use args::{Cli, Command, Predict, Train};
 use clap::Parser;
 use indicatif::ProgressBar;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use tealight_core::{Error, checkpoint};
+use tealight_core::{Error, checkpoint, internal::write_atomically};
 use tealight_table::{Model, Progress, Table, Task};
 
 fn main() -> ExitCode {
@@ -29,21 +30,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Train(arguments) => train(&arguments),
-        Command::Predict { model: saved, keep, skip_bad_rows, data } => {
-            let model = saved.load()?;
-            let predictions = model.predict(data.open()?)?;
-            let mut predictions = keep.iter().try_fold(predictions, |all, name| all.keep(name))?;
-            if skip_bad_rows {
-                predictions = predictions.skip_bad_rows();
-            }
-            predictions.write_csv(io::stdout().lock())?;
-            let rule = |(least, class)| {
-                format!("answered {class:?} wherever its probability is {least} or more")
-            };
-            tell("notice", saved.threshold.zip(model.positive_class()).map(rule));
-            tell("warning", predictions.warnings());
-            Ok(())
-        }
+        Command::Predict(arguments) => predict(&arguments),
         Command::Evaluate { model, data, json } => {
             let evaluation = model.load()?.evaluate(data.open()?)?;
             tell("warning", &evaluation.warnings);
@@ -65,7 +52,7 @@ fn run(command: Command) -> Result<()> {
 
 fn train(arguments: &Train) -> Result<()> {
     let paths = [&arguments.out].into_iter().chain(&arguments.plot).chain(&arguments.report);
-    outputs::check(&arguments.data.path, paths)?;
+    outputs::check(&arguments.data.path, None, paths)?;
     let table = Table::read(arguments.data.open()?, &arguments.columns())?;
     let mut introduction = Some(&table);
     tealight_core::manual_seed(arguments.seed);
@@ -89,6 +76,55 @@ fn train(arguments: &Train) -> Result<()> {
     arguments.plot.iter().try_for_each(|path| trained.plot(path))?;
     arguments.report.iter().try_for_each(|path| trained.report(path))?;
     shown
+}
+
+fn predict(arguments: &Predict) -> Result<()> {
+    let Predict { model: saved, data, out, .. } = arguments;
+    outputs::check(&data.path, Some(&saved.model), out.iter())?;
+    let is_workbook = out.as_deref().map(workbook::is_named).transpose()? == Some(true);
+    let model = arguments.range.into_iter().try_fold(saved.load()?, Model::range)?;
+    let mut predictions =
+        arguments.keep.iter().try_fold(model.predict(data.open()?)?, |all, name| all.keep(name))?;
+    if arguments.keep_all {
+        predictions = predictions.keep_all();
+    }
+    if arguments.skip_bad_rows {
+        predictions = predictions.skip_bad_rows();
+    }
+    if let Some(path) = out {
+        let mut bytes = Vec::new();
+        match is_workbook {
+            true => bytes = workbook::of(&mut predictions)?,
+            false => predictions.write_csv(&mut bytes)?,
+        }
+        outputs::finish_whatever_comes()?;
+        write_atomically(path, &bytes)?;
+    } else {
+        predictions.write_csv(io::stdout().lock())?;
+    }
+    let rule =
+        |(least, class)| format!("answered {class:?} wherever its probability is {least} or more");
+    tell("notice", saved.threshold.zip(model.positive_class()).map(rule));
+    let shifts = model
+        .validation()
+        .into_iter()
+        .flat_map(|own| &own.shifts)
+        .filter(|_| arguments.range.is_some());
+    tell(
+        "warning",
+        shifts.map(|shift| match shift.is_later {
+            true => format!(
+                "the ranges are too narrow for later rows; for those, train with --time {:?}",
+                shift.column
+            ),
+            false => format!(
+                "the ranges are too narrow for a new {0:?}; for that, train with --group {0:?}",
+                shift.column
+            ),
+        }),
+    );
+    tell("warning", predictions.warnings());
+    Ok(())
 }
 
 /// `println!` would panic on a closed pipe.

@@ -1,4 +1,4 @@
-//! The files that `train` writes. What would stop it is better found before training than after.
+//! The files that a command writes. What would stop it is better found before the work than after.
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
@@ -9,10 +9,15 @@ use std::path::{Path, PathBuf};
 /// Links that lead further than this go round in a circle.
 const MOST_LINKS: usize = 40;
 
-/// Each of the `paths` can be written, and is neither the `data` nor another of them.
-pub fn check<'a>(data: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+/// Each of the `paths` can be written, and is neither the `data`, the `model` nor another of them.
+pub fn check<'a>(
+    data: &Path,
+    model: Option<&Path>,
+    paths: impl Iterator<Item = &'a PathBuf>,
+) -> Result<()> {
     let is_stdin = data == Path::new("-");
     let mut taken = Vec::from_iter(data.canonicalize().ok().filter(|_| !is_stdin));
+    taken.extend(model.and_then(|model| model.canonicalize().ok()));
     for path in paths {
         let resolved = destination(path)?;
         ensure!(

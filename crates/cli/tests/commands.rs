@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
-use tealight_table::{Columns, Csv, Learner, Table};
+use tealight_table::{Columns, Csv, Frame, Learner, Table};
 
 /// A folder with `parcels.csv`, in which a heavy parcel goes by road.
 struct Desk(tempfile::TempDir);
@@ -112,6 +112,38 @@ fn a_new_process_predicts_what_the_model_did_before_it_was_saved() -> Result<()>
 
     desk.run(&format!("{TRAIN} --seed 7 --threads 1"))?;
     assert!(desk.read("model.safetensors")? == desk.read("own.safetensors")?);
+    Ok(())
+}
+
+#[test]
+fn predict_writes_a_file_or_a_workbook_whole_or_not_at_all() -> Result<()> {
+    let desk = Desk::new()?;
+    desk.run("train parcels.csv --target kilos --out model.safetensors")?;
+    desk.write("new.csv", "id,region,service\n007,north,air\n=A1,south,road\n")?;
+    let line = "predict model.safetensors new.csv --range 0.9 --keep-all";
+    let shown = desk.run(line)?;
+    assert!(shown.starts_with("id,region,service,prediction,low,high\n007,north,air,"), "{shown}");
+    assert_eq!(
+        desk.run(&format!("{line} --out out.csv"))?
+            + &desk.run(&format!("{line} --out out.XLSX"))?,
+        ""
+    );
+    assert_eq!(desk.read("out.csv")?, shown.as_bytes());
+    let frame = |name: &str| Frame::read(Csv::open(desk.0.path().join(name))?);
+    assert_eq!(frame("out.XLSX")?.texts("id")?, [Some("007".into()), Some("=A1".into())]);
+    assert_eq!(frame("out.XLSX")?.numbers("high")?, frame("out.csv")?.numbers("high")?);
+
+    desk.write("new.csv", "id,region,service\n007,north,air\n008,south,road,late\n")?;
+    for (out, phrase) in [
+        ("out.csv", "line 3"),
+        ("new.csv", "overwritten"),
+        ("model.safetensors", "overwritten"),
+        ("out.ods", ".xlsx"),
+    ] {
+        let message = Desk::refusal(desk.command(&format!("{line} --out {out}")))?;
+        assert!(message.contains(phrase), "{message}");
+    }
+    assert_eq!(desk.read("out.csv")?, shown.as_bytes());
     Ok(())
 }
 

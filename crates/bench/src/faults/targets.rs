@@ -51,7 +51,10 @@ impl Subject {
                 }
                 seeds
             }
-            Target::Cells => (12..18).map(|rows| sample_table(rows).into_bytes()).collect(),
+            Target::Cells => {
+                let tables = (12..18).map(sample_table).chain([published_table()]);
+                tables.map(String::into_bytes).collect()
+            }
         })
     }
 
@@ -70,6 +73,7 @@ impl Subject {
             Target::TableModel => {
                 let model = self.as_file(&pack(input), |path| Model::load(path))?;
                 serve(&model, sample_table(5).as_bytes());
+                model.range(0.9).inspect(|model| serve(model, sample_table(5).as_bytes())).ok();
                 return Ok(());
             }
             Target::Cells => return self.read_table(input),
@@ -177,13 +181,25 @@ impl Run {
 fn serve(model: &Model, rows: &[u8]) {
     let csv = || Csv::from_reader(rows);
     model.to_string();
-    model.predict(csv()).and_then(|mut predictions| predictions.write_csv(std::io::sink())).ok();
+    model
+        .predict(csv())
+        .and_then(|predictions| predictions.keep_all().write_csv(std::io::sink()))
+        .ok();
     model.evaluate(csv()).map(|evaluation| evaluation.to_string()).ok();
 }
 
 /// A model that can predict [`sample_table`].
 pub fn sample_model() -> Result<Model> {
     Ok(Model::load(tealight_bench::root().join("tests/formats/v1/table_classifier.safetensors"))?)
+}
+
+/// [`sample_table`] with a title, units, a side block, a repeated header, a total and a note.
+fn published_table() -> String {
+    let body = sample_table(7).replacen('\n', "\nkg,,,,,mean,3\n", 1);
+    format!(
+        "Sizes\n\n{body}{}Total,,,\n\nSource: a survey\n",
+        sample_table(6).replace("2024-03", "15-Mar")
+    )
 }
 
 /// A small table with numbers, dates and categories, whose target is `class`.

@@ -3,11 +3,12 @@
 use super::cells::Cells;
 use super::values::{Categories, Quantities};
 use crate::limits;
-use crate::read::cell::{Convention, Scale, Signs};
-use crate::read::totals;
+use crate::read::cell::{Convention, Scale, Signs, excerpt};
 use crate::read::{Csv, Header, Notation, Rows};
 use tealight_core::Result;
 use tealight_core::internal::{ensure, error};
+
+const MOST_GLANCED: usize = 8;
 
 /// A file's columns, read as [`Table`](crate::Table) reads them, for a program that wants the values.
 ///
@@ -42,18 +43,24 @@ impl Frame {
         Self::gather(csv.start(&[], &Notation::default())?, |_| true)
     }
 
-    /// Columns that are not `wanted` are left empty.
-    pub(crate) fn gather(mut rows: Rows, wanted: impl Fn(usize) -> bool) -> Result<Self> {
-        let mut columns: Vec<_> = rows.header.names.values().map(|name| Cells::new(name)).collect();
-        let wanted: Vec<_> = (0..columns.len()).filter(|&position| wanted(position)).collect();
-        let (mut lines, mut labelled) = (Vec::new(), Vec::new());
-        while let Some(row) = rows.next() {
-            row.fault.map_or(Ok(()), Err)?;
+    /// Of the columns that are not `used`, the first few are read in brief, since an id or a date
+    /// still tells which rows belong together. The rest are left empty.
+    pub(crate) fn gather(mut rows: Rows, used: impl Fn(usize) -> bool) -> Result<Self> {
+        let mut columns: Vec<_> =
+            rows.header().names.values().map(|name| Cells::new(name)).collect();
+        let (wanted, mut glanced): (Vec<_>, Vec<_>) = (0..columns.len()).partition(|&at| used(at));
+        glanced.truncate(MOST_GLANCED);
+        let mut lines = Vec::new();
+        while let Some(mut row) = rows.next() {
+            row.fault.take().map_or(Ok(()), Err)?;
             for &at in &wanted {
-                columns[at].push(rows.notation.present(&row.cells[at]), row.line);
+                let text = rows
+                    .text(&row, at)
+                    .map_err(|cause| rows.fault(&row, &columns[at].name, cause))?;
+                columns[at].push(text, row.line);
             }
+            glanced.iter().for_each(|&at| columns[at].push(excerpt(row.cell(at)), row.line));
             lines.push(row.line);
-            labelled.push(totals::is_labelled(&row.cells));
             ensure!(
                 lines.len() * wanted.len() <= limits::CELLS,
                 "{}, line {}: the table is past the limit of {} cells; train on a sample of its rows",
@@ -62,20 +69,23 @@ impl Frame {
                 limits::CELLS
             );
         }
-        let Rows { name, header, notation, has_semicolons, mut notices, .. } = rows;
-        ensure!(!lines.is_empty(), "{name} has a header but no rows; add some");
-        if header.titles > 0 {
-            notices.push(format!("skipped {} line(s) of title above the table", header.titles));
+        ensure!(!lines.is_empty(), "{} has a header but no rows; add some", rows.name);
+        if rows.body.began_with_total(lines[0]) {
+            wanted.iter().chain(&glanced).for_each(|&at| columns[at].remove(0));
+            lines.remove(0);
         }
-        for row in totals::find(&columns, &labelled) {
-            wanted.iter().for_each(|&at| columns[at].remove(row));
-            notices.push(totals::notice(lines.remove(row)));
-        }
+        let (notices, has_semicolons) = (rows.notices().collect(), rows.has_semicolons());
+        let Rows { name, notation, body, .. } = rows;
+        let header = body.into_header();
         let with_signs =
             |cells: &Cells| cells.scale().map(|scale| (scale, scale.signs(cells.texts())));
         let scales: Vec<_> = columns.iter().map(with_signs).collect();
         let in_file = [Scale::Number, Scale::Date].map(|scale| {
-            let signs = scales.iter().flatten().filter(|own| own.0 == scale).map(|own| own.1);
+            let signs = wanted
+                .iter()
+                .filter_map(|&at| scales[at])
+                .filter(|own| own.0 == scale)
+                .map(|own| own.1);
             signs.sum::<Signs>().convention()
         });
         Ok(Self {
@@ -110,6 +120,8 @@ impl Frame {
         let in_file = self.in_file.get(scale as usize).copied().flatten();
         let convention = self.notation.convention(scale).or(signs.convention()).or(in_file);
         let form = cells.form(scale, convention, self.has_semicolons);
+        let form = form
+            .map_err(|cause| error!("{}, column {:?}: {cause}", self.name, excerpt(&cells.name)))?;
         cells
             .quantities(form, &self.notation, otherwise)
             .map_err(|cause| error!("{}, {cause}", self.name))

@@ -9,16 +9,19 @@ use crate::read::cell::text::name_words;
 use crate::read::cell::unit::is_among;
 use crate::read::cell::{Scale, excerpt};
 use tealight_core::Result;
-use tealight_core::internal::ensure;
+use tealight_core::internal::{bail, ensure};
 
 /// With fewer rows than this, a column that never repeats is no surprise.
 const TELLING_ROWS: usize = 10;
 
 // The words that end the names of such columns.
-const IDS: &str = "id uid uuid guid";
-const SERIALS: &str = "index idx row # no nr num number nummer numero número key ref serial";
+pub(super) const IDS: &str = "id uid uuid guid";
+pub(super) const SERIALS: &str =
+    "index idx row # no nr num number nummer numero número key ref serial";
 const CODES: &str = "zip zipcode postcode postalcode plz postleitzahl cep pincode code";
 const PERIODS: &str = "year years yr month months week weeks day days hour hours time age";
+/// Words that make a name that of an amount, as in `lines of code`.
+const AMOUNTS: &str = "of per n count total lines size length";
 /// Words that only look as if they named an id.
 const NO_IDS: &str =
     "paid unpaid prepaid repaid bid acid lipid fluid liquid solid grid aid mid humid rapid";
@@ -46,6 +49,10 @@ pub(crate) fn input(
         (None, None) if is_padding(name) && cells.texts().all(is_padding) => {
             Err("it holds only separators".into())
         }
+        (None, None) if position < 2 && labels_blocks(cells) => bail!(
+            "{}, column {name:?}: it is filled only where it changes, as merged cells are exported; fill it down, or pass --categorical {name:?} if its empty cells are missing",
+            frame.name
+        ),
         (None, None) => text(frame.categories(position), alone),
         (None, Some(Scale::Number)) if are_codes(cells) => match frame.categories(position) {
             codes if !is_unique(&codes) && codes.keys.len() <= limits::CATEGORIES => {
@@ -90,6 +97,16 @@ fn text(categories: Categories, alone: bool) -> Input {
     }
 }
 
+/// Whether labels each head a block of empty cells, from the first row on.
+fn labels_blocks(cells: &Cells) -> bool {
+    let filled = (0..cells.rows.len()).filter(|&row| cells.text(row) != Some(""));
+    let labels: Vec<_> = filled.filter_map(|row| Some((row, cells.text(row)?))).collect();
+    let heads_block = |pair: &[(usize, &str)]| pair[0].1 != pair[1].1 && pair[1].0 > pair[0].0 + 1;
+    (3..=cells.rows.len() / 2).contains(&labels.len())
+        && labels[0].0 == 0
+        && labels.windows(2).filter(|pair| heads_block(pair)).count() * 10 >= (labels.len() - 1) * 9
+}
+
 fn is_unique(categories: &Categories) -> bool {
     let present = categories.rows.len() - categories.missing();
     present >= TELLING_ROWS && categories.keys.len() * 10 > present * 9
@@ -98,7 +115,10 @@ fn is_unique(categories: &Categories) -> bool {
 /// Whether the cells are digits that name things, by their leading zeros or the column's name.
 pub(crate) fn are_codes(cells: &Cells) -> bool {
     let words = name_words(&cells.name);
-    let is_named = words.last().is_some_and(|last| is_among(last, IDS) || is_among(last, CODES))
+    let is_amount = words.iter().rev().skip(1).any(|word| is_among(word, AMOUNTS));
+    let is_named = words
+        .last()
+        .is_some_and(|last| !is_amount && (is_among(last, IDS) || is_among(last, CODES)))
         || words.first().is_some_and(|first| is_among(first, IDS));
     // `0730` under `time` is an amount all the same.
     let is_period = words.iter().any(|word| is_among(word, PERIODS));
@@ -108,6 +128,11 @@ pub(crate) fn are_codes(cells: &Cells) -> bool {
         |text: &str| text.trim_end_matches(".0").bytes().all(|byte| byte.is_ascii_digit());
     cells.texts().all(is_digits)
         && (is_named || cells.texts().any(|text| is_padded(text.trim_end_matches(".0"))))
+}
+
+/// As `userid` and `Kundennummer` do.
+pub(super) fn ends_in_id(word: &str) -> bool {
+    ["id", "nummer", "nr"].iter().any(|end| word.ends_with(end)) && !is_among(word, NO_IDS)
 }
 
 /// Whether `rows` are a counter or an id, which may since have been shuffled or have lost some rows.
@@ -120,10 +145,7 @@ fn counts(name: &str, rows: &[f64]) -> bool {
     let (low, high, count) = (sorted[0], sorted[rows.len() - 1], rows.len() as f64);
     let words = name_words(name);
     let last = words.last().map_or("", String::as_str);
-    let is_named = is_among(last, SERIALS)
-        || (["id", "nummer", "nr"].iter().any(|end| last.ends_with(end))
-            && !is_among(last, NO_IDS))
-        || name == "column 1";
+    let is_named = is_among(last, SERIALS) || ends_in_id(last) || name == "column 1";
     let is_period =
         words.iter().any(|word| is_among(word, PERIODS)) || (low >= 1500. && high <= 2200.);
     let is_dense = high - low + 1. == count || (high - low + 1. < 2. * count && sorted == rows);

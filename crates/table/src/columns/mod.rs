@@ -1,10 +1,14 @@
 //! What a file's columns hold, and what each is for.
 
-pub(crate) mod cells;
+mod cells;
+pub(crate) mod doubts;
 mod frame;
 mod infer;
+mod quantities;
 mod roles;
-pub(crate) mod table;
+mod scale;
+pub(crate) mod splits;
+mod table;
 pub(crate) mod target;
 pub(crate) mod values;
 

@@ -3,7 +3,7 @@
 use crate::read::Rows;
 use std::collections::HashMap;
 use tealight_core::Result;
-use tealight_core::internal::{ensure, error};
+use tealight_core::internal::ensure;
 
 /// What kind of answer a model gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,8 @@ impl Columns {
         Self { group: Some(column.into()), ..self }
     }
 
-    /// Validates on the rows that are latest in this column, so that the score is that of a forecast.
+    /// Scores on the rows that are latest in this column, so that the score is that of a forecast.
+    /// With a [`group`](Self::group) too, it is that of a forecast for a new group.
     pub fn time(self, column: &str) -> Self {
         Self { time: Some(column.into()), ..self }
     }
@@ -97,17 +98,12 @@ impl Columns {
 
     /// The columns' positions.
     pub(crate) fn locate(&self, rows: &Rows) -> Result<Positions> {
-        let find =
-            |name: &str| rows.header.find(name).map_err(|cause| error!("{} {cause}", rows.name));
+        let find = |name: &str| rows.find(name);
         let (target, mut roles) = (find(&self.target)?, HashMap::new());
         let (group, time) = (self.group.as_deref().map(find), self.time.as_deref().map(find));
         let (group, time) = (group.transpose()?, time.transpose()?);
         ensure!(
-            group.is_none() || time.is_none(),
-            "--group and --time each choose the validation rows; keep one"
-        );
-        ensure!(
-            group.or(time) != Some(target),
+            ![group, time].contains(&Some(target)),
             "{:?} is the target, so it cannot choose the validation rows; name another column",
             self.target
         );

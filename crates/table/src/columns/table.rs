@@ -1,15 +1,16 @@
 //! A whole table, read and typed.
 
 use super::frame::Frame;
-use super::infer;
-use super::roles::{Columns, Positions, Role, Task};
+use super::roles::{Columns, Role, Task};
+use super::splits::Splits;
 use super::target::Target;
 use super::values::Values;
+use super::{doubts, infer};
 use crate::read::cell::{Scale, excerpt};
-use crate::read::{Csv, Notation};
+use crate::read::{Aliases, Csv, Notation};
 use std::fmt;
 use tealight_core::Result;
-use tealight_core::internal::{bail, ensure, printable};
+use tealight_core::internal::{ensure, printable};
 
 /// A table in memory, ready to [`train`](Self::train) on. It prints as what was inferred.
 #[derive(Debug)]
@@ -18,6 +19,7 @@ pub struct Table {
     /// The names of all the file's columns, and whether they are only positions.
     pub(crate) names: Vec<String>,
     pub(crate) numbered: bool,
+    pub(crate) aliases: Aliases,
     pub(crate) notation: Notation,
     /// Each with its position in `names`.
     pub(crate) inputs: Vec<(usize, Values)>,
@@ -25,29 +27,21 @@ pub struct Table {
     pub(crate) left_out: Vec<(usize, String)>,
     pub(crate) target: Target,
     pub(crate) target_position: usize,
-    pub(crate) split: Split,
+    pub(crate) splits: Splits,
     /// The line that each row starts on.
     pub(crate) lines: Vec<u64>,
     notices: Vec<String>,
-}
-
-/// What chooses the rows that are held out together.
-#[derive(Debug)]
-pub(crate) enum Split {
-    Rows,
-    /// The column's name, and each row's group. A row without one is a group of its own.
-    Groups(String, Vec<u32>),
-    /// The column's name, and each row's time.
-    Time(String, Vec<f64>),
 }
 
 impl Table {
     /// Reads the whole file, and works out what each column holds.
     pub fn read(csv: Csv, columns: &Columns) -> Result<Self> {
         let rows = csv.start(&[&columns.target], &Notation::default())?;
-        let Positions { target, group, time, roles } = columns.locate(&rows)?;
-        let role = |position: usize| roles.get(&position).copied();
-        let is_read = |at: usize| role(at) != Some(Role::Ignored) || group.or(time) == Some(at);
+        let positions = columns.locate(&rows)?;
+        let (target, group, time) = (positions.target, positions.group, positions.time);
+        let role = |position: usize| positions.roles.get(&position).copied();
+        let is_read =
+            |at: usize| role(at) != Some(Role::Ignored) || [group, time].contains(&Some(at));
         let frame = Frame::gather(rows, is_read)?;
         let mut notices = frame.notices.clone();
         let targets = Target::new(&frame, target, columns, &mut notices)?;
@@ -65,7 +59,17 @@ impl Table {
         for &position in &offered {
             let role = role(position).or((time == Some(position)).then_some(Role::Numeric));
             match infer::input(&frame, position, role, offered.len() == 1)? {
-                Ok(values) => inputs.push((position, values)),
+                Ok(values) => {
+                    if let Values::Quantities(quantities) = &values {
+                        let (cells, mark) =
+                            (&frame.columns[position], doubts::mark(quantities, &frame.notation));
+                        notices.extend(doubts::notices(cells, quantities));
+                        notices.extend(mark.map(|mark| {
+                            format!("in {:?}, {}", excerpt(&cells.name), doubts::about_mark(mark))
+                        }));
+                    }
+                    inputs.push((position, values))
+                }
                 Err(reason) => {
                     let name = excerpt(&frame.columns[position].name);
                     notices.push(format!("left out {name:?}: {reason}"));
@@ -80,9 +84,10 @@ impl Table {
             notices.iter().take(3).map(|notice| format!("; {notice}")).collect::<String>()
         );
         Ok(Self {
-            split: Split::new(&frame, group, time, &targets)?,
+            splits: Splits::new(&frame, &positions, &targets)?,
             names: frame.header.names.into_values().collect(),
             numbered: frame.header.numbered,
+            aliases: frame.header.aliases,
             name: frame.name,
             notation: frame.notation,
             inputs,
@@ -105,40 +110,6 @@ impl Table {
     }
 }
 
-impl Split {
-    fn new(
-        frame: &Frame,
-        group: Option<usize>,
-        time: Option<usize>,
-        target: &Target,
-    ) -> Result<Self> {
-        let name = |position: usize| excerpt(&frame.columns[position].name).to_owned();
-        if let Some(position) = group {
-            let groups = frame.categories(position);
-            let own = |(row, &place): (usize, &u32)| match groups.keys[place as usize].is_empty() {
-                true => (groups.keys.len() + row) as u32,
-                false => place,
-            };
-            return Ok(Self::Groups(
-                name(position),
-                groups.rows.iter().enumerate().map(own).collect(),
-            ));
-        }
-        let Some(position) = time else { return Ok(Self::Rows) };
-        let times =
-            frame.quantities(position, frame.scale(position).unwrap_or(Scale::Date), "")?.rows;
-        if let Some(row) = target.known_rows().into_iter().find(|&row| times[row].is_nan()) {
-            bail!(
-                "{}, line {}, column {:?}: the time is missing, so --time cannot place the row; fill it in or remove the row",
-                frame.name,
-                frame.lines[row],
-                name(position)
-            )
-        }
-        Ok(Self::Time(name(position), times))
-    }
-}
-
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (rows, target) = (self.target.known_rows().len(), excerpt(&self.target.name));
@@ -148,8 +119,10 @@ impl fmt::Display for Table {
             }
             Task::Regress => write!(f, "{rows} rows; regress {target:?}")?,
         }
-        if let Some(unit) = self.target.form.as_ref().and_then(|form| form.unit.as_ref()) {
-            write!(f, " in {unit:?}")?;
+        match self.target.form.as_ref().map(|form| (form.scale, &form.unit)) {
+            Some((Scale::Clock | Scale::Duration, _)) => write!(f, " in seconds")?,
+            Some((_, Some(unit))) => write!(f, " in {unit:?}")?,
+            _ => {}
         }
         let name = |position: usize| printable(excerpt(&self.names[position]));
         let width = self.inputs.iter().map(|(position, _)| name(*position).chars().count()).max();

@@ -3,11 +3,10 @@
 use super::cells::Cells;
 use super::frame::Frame;
 use super::values::{Categories, Quantities};
-use super::{Columns, Task, infer};
+use super::{Columns, Task, doubts, infer};
 use crate::limits;
 use crate::read::cell::unit::is_among;
-use crate::read::cell::{self, Convention, Form, Scale, excerpt};
-use serde::{Deserialize, Serialize};
+use crate::read::cell::{self, Form, Scale, excerpt};
 use tealight_core::Result;
 use tealight_core::internal::{bail, ensure, error, list};
 
@@ -15,22 +14,10 @@ use tealight_core::internal::{bail, ensure, error, list};
 const MOST_CODES: usize = 20;
 /// The words that end the names of columns of classes.
 const KINDS: &str = "status class label category type kind group cluster segment code id";
-
-/// What a model's outputs stand for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outputs {
-    /// A logit for each of these.
-    Classes(Vec<String>),
-    /// One output, which is `(target - mean) / deviation`.
-    Number { mean: f64, deviation: f64, convention: Convention, unit: Option<String> },
-}
-
-impl Outputs {
-    pub fn count(&self) -> usize {
-        if let Self::Classes(classes) = self { classes.len() } else { 1 }
-    }
-}
+/// What people mark a row with, where the other rows are left empty.
+const TICKS: &str = "x ✓ ✔ √ ☑ ✗ * + checked";
+/// The class of those other rows.
+pub(crate) const BLANK: &str = "(blank)";
 
 #[derive(Debug)]
 pub(crate) struct Target {
@@ -55,14 +42,31 @@ impl Target {
         let (cells, task) = (&frame.columns[position], columns.task);
         let name = excerpt(&cells.name);
         let placed = |cause| error!("{}, column {name:?}: {cause}", frame.name);
-        let numeric =
-            task.map_or(frame.scale(position) == Some(Scale::Number), |task| task == Task::Regress);
+        // A few times that come again and again are slots, and so classes.
+        let variety = cells.texts().count();
+        let is_varied = variety > MOST_CODES || 2 * variety > frame.lines.len();
+        let scale = match (frame.scale(position), task) {
+            (_, Some(Task::Classify)) => None,
+            (Some(time @ (Scale::Clock | Scale::Duration)), _) => {
+                (is_varied || task.is_some()).then_some(time)
+            }
+            (Some(Scale::Number), _) | (_, Some(Task::Regress)) => Some(Scale::Number),
+            _ => None,
+        };
         let otherwise = ", or --task classify if the column holds classes";
-        let numbers = numeric.then(|| frame.quantities(position, Scale::Number, otherwise));
+        let numbers = scale.map(|scale| frame.quantities(position, scale, otherwise));
         let mut target = match numbers.transpose()? {
-            Some(Quantities { rows, form, .. })
-                if task.is_some() || !are_classes(cells, &rows, notices) =>
+            Some(numbers)
+                if task.is_some()
+                    || scale != Some(Scale::Number)
+                    || !are_classes(cells, &numbers.rows, notices) =>
             {
+                if let Some((row, doubt)) = doubts::of_target(cells, &numbers, &frame.notation) {
+                    bail!("{}, line {}, column {name:?}: {doubt}", frame.name, frame.lines[row])
+                }
+                notices.extend(doubts::notices(cells, &numbers));
+                let Quantities { rows, form, .. } = numbers;
+                let rows = rows.into_iter().map(|value| in_target_units(&form, value)).collect();
                 Self {
                     name: cells.name.clone(),
                     classes: Vec::new(),
@@ -71,8 +75,13 @@ impl Target {
                     form: Some(form),
                 }
             }
-            numbers => Self::of_classes(&cells.name, frame.categories(position), numbers.is_some())
-                .map_err(placed)?,
+            numbers => {
+                let mut categories = frame.categories(position);
+                if let Some(tick) = name_the_blank(&mut categories) {
+                    notices.push(format!("took the empty cells of {name:?} for the class {BLANK:?}, since all the others are {tick:?}"));
+                }
+                Self::of_classes(&cells.name, categories, numbers.is_some()).map_err(placed)?
+            }
         };
         target.check().map_err(placed)?;
         if let Some(class) = &columns.positive {
@@ -104,7 +113,8 @@ impl Target {
         order.iter().enumerate().for_each(|(rank, &place)| ranks[place] = rank as f64);
         let positive = if let [first, second] = order[..] {
             let is_yes = is_among(&keys[second], "1 yes y true t positive");
-            Some(usize::from(is_yes || counts[second] <= counts[first]))
+            let tick = [second, first].iter().position(|&place| keys[place] == BLANK);
+            tick.or(Some(usize::from(is_yes || counts[second] <= counts[first])))
         } else {
             None
         };
@@ -149,7 +159,7 @@ impl Target {
             known.iter().map(|&row| cells.text(row)).collect();
         let (spellings, classes) = (spellings.len(), self.classes.len());
         if spellings > classes {
-            notices.push(format!("the target's {spellings} spellings make {classes} classes, since letter case and spacing do not count"));
+            notices.push(format!("the target's {spellings} spellings make {classes} classes, since letter case, spacing and the word for yes or no do not count"));
         }
         let counts = self.counts(&known);
         let lone: Vec<_> =
@@ -181,28 +191,29 @@ impl Target {
     pub fn class_list(&self) -> String {
         list(self.classes.iter().map(|class| excerpt(class)))
     }
-
-    /// Fits the outputs to these rows.
-    pub fn outputs(&self, rows: &[usize]) -> Outputs {
-        let Some(Form { convention, unit, .. }) = self.form.clone() else {
-            return Outputs::Classes(self.classes.clone());
-        };
-        let (mean, deviation) = mean_and_deviation(rows.iter().map(|&row| self.rows[row]));
-        Outputs::Number { mean, deviation, convention, unit }
-    }
 }
 
-/// The deviation is 1 if the values have none.
-pub(crate) fn mean_and_deviation(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
-    let count = values.len().max(1) as f64;
-    let mean = values.clone().sum::<f64>() / count;
-    let deviation = (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
-    (mean, if deviation.is_normal() { deviation } else { 1. })
+/// A duration is learned and scored in seconds.
+pub(crate) fn in_target_units(form: &Form, value: f64) -> f64 {
+    if form.scale == Scale::Number { value } else { value * cell::DAY }
+}
+
+/// Makes a class of the empty cells, if the others all hold one tick, which it gives.
+fn name_the_blank(categories: &mut Categories) -> Option<String> {
+    let blank = categories.keys.get_index_of("").filter(|_| categories.keys.len() == 2)?;
+    let tick = &categories.keys[1 - blank];
+    (is_among(tick, TICKS) || cell::text::truth(tick) == Some(true)).then_some(())?;
+    categories.keys.replace_index(blank, BLANK.into()).ok()?;
+    categories.spellings[blank] = BLANK.into();
+    Some(categories.spellings[1 - blank].clone())
 }
 
 /// The place of `label` among the `classes` of the target `name`.
 pub(crate) fn find_class(name: &str, classes: &[String], label: &str) -> Result<usize> {
-    let place = classes.iter().position(|class| cell::category(class) == cell::category(label));
+    let (keys, key) =
+        (Vec::from_iter(classes.iter().map(|class| cell::category(class))), cell::category(label));
+    let place = keys.iter().position(|own| *own == key);
+    let place = place.or_else(|| cell::text::synonym(keys.iter().map(String::as_str), &key));
     let names = || list(classes.iter().map(|class| excerpt(class)));
     place.ok_or_else(|| error!("{name:?} has no class {label:?}; choose one of {}", names()))
 }

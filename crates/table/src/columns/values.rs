@@ -86,6 +86,15 @@ impl Categories {
     }
 }
 
+impl Words {
+    /// How many of the different texts have each word.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.vocabulary.len()];
+        self.texts.iter().flatten().for_each(|&word| counts[word as usize] += 1);
+        counts
+    }
+}
+
 /// The places in a sorted `vocabulary` of the words of folded text.
 pub(crate) fn known_words(vocabulary: &[String], folded: &str) -> Vec<u32> {
     words(folded).filter_map(|word| place(vocabulary, word)).collect()

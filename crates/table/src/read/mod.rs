@@ -1,32 +1,32 @@
 //! From bytes to rows of cells under a header.
 
+pub(crate) mod body;
 pub(crate) mod cell;
 mod header;
 mod notation;
+mod ods;
 mod records;
+mod rows;
 mod separator;
-pub(crate) mod totals;
 mod unpack;
 mod workbook;
 
-pub(crate) use header::Header;
+pub(crate) use header::{Aliases, Header};
 pub(crate) use notation::Notation;
-pub(crate) use records::Row;
+pub(crate) use records::{Row, Separator};
+pub(crate) use rows::Rows;
 
 use crate::limits;
+use body::Body;
 use cell::{DateOrder, Decimal};
-use records::{Records, Separator};
-use std::collections::VecDeque;
+use records::{Records, SAMPLE_LINES};
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use tealight_core::Result;
 use tealight_core::internal::{bail, ensure, error, list};
-use tealight_core::{Error, Result};
 use unpack::{Bytes, Contents};
 
-/// How many lines show a file's separator, header and conventions.
-const SAMPLE_LINES: usize = 200;
-
-/// A CSV file, plain or in gzip, or an xlsx workbook, and whatever cannot be told from its contents.
+/// A CSV file, plain or in gzip, or a workbook (xlsx, xls or ods), and whatever cannot be told from its contents.
 ///
 /// A model keeps the settings that it was trained with, for the files that it predicts from.
 ///
@@ -74,7 +74,7 @@ impl<'a> Csv<'a> {
         self
     }
 
-    /// The sheet of a workbook, which is otherwise the first that has the columns.
+    /// The sheet of a workbook, which is otherwise the first visible one that has the columns.
     pub fn sheet(mut self, name: &str) -> Self {
         self.notation.sheet = Some(name.into());
         self
@@ -99,6 +99,8 @@ impl<'a> Csv<'a> {
     }
 
     /// Makes a text such as `NA` a category or a class, where it would mark a missing cell.
+    ///
+    /// Among numbers, it makes `-` a zero, and a number such as `-999` a value.
     pub fn not_missing(mut self, text: &str) -> Self {
         self.notation.not_missing.push(text.trim().into());
         self
@@ -129,18 +131,13 @@ impl<'a> Csv<'a> {
             None => separator::detect(&sample, wanted, trained.delimiter.map(|kept| kept as u8)),
         };
         let lone_returns = records::has_lone_returns(&sample);
-        let mut records = Records::new(Cursor::new(sample).chain(text), separator, lone_returns);
-        let mut ahead = records.sample();
-        let header = Header::take(&mut ahead, wanted, no_header, separator)
+        let is_quoted = sample
+            .split(|&byte| byte == b'\n')
+            .all(|line| line.trim_ascii().first().is_none_or(|&first| first == b'"'));
+        let records = Records::new(Cursor::new(sample).chain(text), separator, lone_returns);
+        let body = Body::find(records, wanted, no_header, is_quoted)
             .map_err(|cause| error!("{name} {cause}"))?;
-        if header.row_names {
-            notices.push(
-                "took the first cell of each row for its name, since the header is one cell short"
-                    .into(),
-            );
-        }
-        let has_semicolons = separator == Separator::Byte(b';');
-        Ok(Rows { name, header, notation, has_semicolons, notices, ahead, records })
+        Ok(Rows::new(name, notation, notices, body))
     }
 }
 
@@ -159,8 +156,8 @@ fn text<'a>(
                 (None, Some(Ok(sheet))) => sheet,
                 _ => book.likeliest(wanted.first().copied())?,
             };
-            if given.sheet.is_none() && book.sheets().len() > 1 {
-                let all = list(book.sheets());
+            if given.sheet.is_none() && book.sheets.len() > 1 {
+                let all = list(book.names());
                 notices
                     .push(format!("read the sheet {sheet:?} of {all} (--sheet chooses another)"));
             }
@@ -177,60 +174,5 @@ fn text<'a>(
                 given.encoding.as_ref().or(trained.encoding.as_ref().filter(|_| !is_utf8));
             Ok((unpack::decode(bytes, encoding.map(String::as_str))?, given.delimiter))
         }
-    }
-}
-
-/// The rows of data in a file.
-pub(crate) struct Rows<'a> {
-    /// The file, for messages.
-    pub name: String,
-    pub header: Header,
-    pub notation: Notation,
-    /// Such files come from places where a point may part the thousands.
-    pub has_semicolons: bool,
-    /// What was assumed about the file, each as a line to show the user.
-    pub notices: Vec<String>,
-    /// The first rows, already read.
-    pub ahead: VecDeque<Row>,
-    records: Records<'a>,
-}
-
-impl Rows<'_> {
-    /// A column's cells in the rows that were read ahead, but for those that the user calls missing.
-    pub fn sample(&self, position: usize) -> impl Iterator<Item = &str> {
-        let cells = self.ahead.iter().filter_map(move |row| row.cells.get(position));
-        cells.map(|text| self.notation.present(text))
-    }
-
-    /// What is wrong with a cell, and where it is.
-    pub fn fault(&self, row: &Row, column: &str, cause: Error) -> Error {
-        error!("{}, line {}, column {:?}: {cause}", self.name, row.line, cell::excerpt(column))
-    }
-
-    /// How many empty rows have been passed by below the header.
-    pub fn empty(&self) -> u64 {
-        self.records.empty - self.header.empty_before
-    }
-
-    pub fn is_at_end(&mut self) -> bool {
-        if self.ahead.is_empty() {
-            self.ahead.extend(self.records.next());
-        }
-        self.ahead.is_empty()
-    }
-
-    /// The next row. Unless it has a fault, it has a cell for each column.
-    pub fn next(&mut self) -> Option<Row> {
-        let mut row = self.ahead.pop_front().or_else(|| self.records.next())?;
-        let width = self.header.names.len();
-        if row.fault.is_none() && !(row.width()..=row.cells.len()).contains(&width) {
-            row.fault = Some(error!(
-                "line {}: the row has {} cells, but the table has {width} columns; correct the row, quote any cell that holds the separator, or pass --delimiter",
-                row.line,
-                if row.width() > width { row.width() } else { row.cells.len() }
-            ));
-        }
-        row.fault = row.fault.map(|fault| error!("{}, {fault}", self.name));
-        Some(row)
     }
 }

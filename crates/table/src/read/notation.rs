@@ -1,6 +1,6 @@
 //! What the user said about how a file is written. A model keeps it.
 
-use super::cell::{self, Convention, DateOrder, Decimal, Form, Scale};
+use super::cell::{self, Convention, DateOrder, Decimal, Form, Scale, Witness};
 use serde::{Deserialize, Serialize};
 use tealight_core::Result;
 
@@ -10,13 +10,13 @@ pub(crate) struct Notation {
     pub delimiter: Option<char>,
     pub encoding: Option<String>,
     pub sheet: Option<String>,
-    // These three are kept by the encoders of the columns that they bear on.
+    #[serde(default)]
+    pub not_missing: Vec<String>,
+    // These two are kept by the encoders of the columns that they bear on.
     #[serde(skip)]
     pub decimal: Option<Decimal>,
     #[serde(skip)]
     pub date_order: Option<DateOrder>,
-    #[serde(skip)]
-    pub not_missing: Vec<String>,
 }
 
 impl Notation {
@@ -28,10 +28,12 @@ impl Notation {
         }
     }
 
-    /// Takes on another's marks for a missing cell, but for those that this one says are none.
+    /// Takes on another's marks for a missing cell, and its texts that are none, unless this one differs.
     pub fn add_marks(&mut self, other: &Self) {
         let marks: Vec<_> =
             other.missing.iter().filter(|mark| !self.keeps(mark)).cloned().collect();
+        let kept = other.not_missing.iter().filter(|text| !self.present(text).is_empty());
+        self.not_missing.extend(kept.cloned().collect::<Vec<_>>());
         self.missing.extend(marks);
     }
 
@@ -55,8 +57,19 @@ impl Notation {
         }
     }
 
+    /// Whether the user said that a number which looks like a mark for a missing cell is a value.
+    pub fn keeps_number(&self, value: f64) -> bool {
+        self.not_missing.iter().any(|kept| Scale::Number.readings(kept).contains(&Some(value)))
+    }
+
     /// A cell's quantity, or none if it is a gap or has the value of one of the user's marks.
-    pub fn quantity(&self, form: &Form, text: &str) -> Result<Option<f64>> {
+    pub fn quantity(&self, form: &Form, text: &str, witness: &mut Witness) -> Result<Option<f64>> {
+        if form.scale == Scale::Number
+            && cell::is_dash(text)
+            && self.not_missing.iter().any(|kept| cell::is_dash(kept))
+        {
+            return Ok(Some(0.));
+        }
         let marks = || {
             let readings = self.missing.iter().map(|mark| form.scale.readings(mark));
             readings.filter_map(|[first, second]| match form.convention {
@@ -64,6 +77,12 @@ impl Notation {
                 _ => first.or(second),
             })
         };
-        Ok(form.value(self.present(text))?.filter(|&value| !marks().any(|mark| mark == value)))
+        let value =
+            form.value(self.present(text))?.filter(|&value| !marks().any(|mark| mark == value));
+        // With the decimal mark given, a number that has the other is still clear.
+        if value.is_some() && (form.scale != Scale::Number || self.decimal.is_none()) {
+            witness.hear(form, text)?;
+        }
+        Ok(value)
     }
 }

@@ -1,12 +1,14 @@
 //! Text cut into rows of trimmed cells, each with its line number.
 
-use super::SAMPLE_LINES;
 use crate::limits;
 use csv::{ByteRecord, StringRecord};
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use tealight_core::internal::{bail, ensure, error};
 use tealight_core::{Error, Result};
+
+/// How many lines show a file's separator, header and conventions.
+pub(super) const SAMPLE_LINES: usize = 200;
 
 /// What stands between two cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +45,16 @@ impl Row {
         self.cells.len() - self.cells.iter().rev().take_while(|cell| cell.is_empty()).count()
     }
 
+    /// A cell's text, which is empty if the row stops before it.
+    pub fn cell(&self, position: usize) -> &str {
+        self.cells.get(position).unwrap_or("")
+    }
+
+    /// The first cell that is filled.
+    pub fn first(&self) -> &str {
+        self.cells.iter().find(|cell| !cell.is_empty()).unwrap_or("")
+    }
+
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
@@ -50,7 +62,7 @@ impl Row {
 
 pub(super) struct Records<'a> {
     reader: csv::Reader<Feed<'a>>,
-    separator: Separator,
+    pub separator: Separator,
     raw: ByteRecord,
     /// The empty rows so far.
     pub empty: u64,

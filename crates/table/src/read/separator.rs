@@ -1,7 +1,7 @@
 //! What stands between a file's cells.
 
-use super::cell::is_number;
-use super::header::{locate, usual};
+use super::body::head::{locate, usual};
+use super::cell::{is_gap, is_number};
 use super::records::{Records, Row, Separator, has_lone_returns};
 
 /// The sniffer's time grows with its sample, and its answer hardly improves past this.
@@ -17,6 +17,8 @@ struct Trial {
     /// The rows that have the usual width.
     even: usize,
     has_numbers: bool,
+    /// Whether it is one column of numbers, whose commas are then their own.
+    is_list: bool,
 }
 
 impl Trial {
@@ -29,6 +31,9 @@ impl Trial {
             width,
             rows: rows.len(),
             even: rows.iter().filter(|row| row.width() == width).count(),
+            is_list: width == 1
+                && !sample.contains(&b'"')
+                && rows.iter().skip(1).all(|row| is_number(row.cell(0)) || is_gap(row.cell(0))),
             has_numbers: rows.iter().any(|row| row.cells.iter().any(is_number)),
         }
     }
@@ -43,7 +48,10 @@ pub(super) fn detect(sample: &[u8], wanted: &[&str], trained: Option<u8>) -> Sep
     let likely = [sniffed, trained.filter(|byte| sample.contains(byte))].into_iter().flatten();
     let bytes = [b'|', b'\t', b';', b','].into_iter().chain(likely.filter(|&byte| byte != b' '));
     let trials = bytes.map(|byte| Trial::new(sample, Separator::Byte(byte), wanted));
-    let Some(best) = trials.max_by_key(|trial| trial.found) else { unreachable!() };
+    let Some(best) = trials.max_by_key(|trial| (trial.found, trial.found > 0 && trial.is_list))
+    else {
+        unreachable!()
+    };
     if best.found > 0 && best.found == wanted.len() {
         return best.separator;
     }

@@ -10,11 +10,14 @@ use tealight_core::Result;
 use tealight_core::internal::{bail, error};
 
 /// How files start that hold tables in forms that are not read.
-const FOREIGN: [(&[u8], &str); 9] = [
+const FOREIGN: [(&[u8], &str); 12] = [
     (b"PAR1\x15", "a Parquet file"),
     (b"ARROW1\0", "an Arrow or Feather file"),
     (b"SQLite format 3\0", "an SQLite database"),
-    (b"\xd0\xcf\x11\xe0", "an old Excel workbook (.xls), or one with a password"),
+    (b"<!DOCTYPE", "a web page"),
+    (b"<html", "a web page"),
+    (b"<table", "a web page"),
+    (b"<?xml", "an XML document"),
     (b"\x89HDF", "an HDF5 file"),
     (b"%PDF-", "a PDF document"),
     (b"\x28\xb5\x2f\xfd", "packed with zstd"),
@@ -38,9 +41,9 @@ pub(super) fn open(bytes: Bytes) -> Result<Contents> {
         (start, bytes) = peek(Box::new(Gzip { packed, unpacked: 0 }), 16)?;
     }
     if let Some((_, kind)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
-        bail!("it is {kind}, which tealight does not read; give it as CSV, gzip or xlsx")
+        bail!("it is {kind}, which tealight does not read; give it as CSV, gzip, xlsx, xls or ods")
     }
-    match start.starts_with(b"PK\x03\x04") {
+    match start.starts_with(b"PK\x03\x04") || start.starts_with(workbook::XLS) {
         true => workbook::Workbook::read(bytes).map(|book| Contents::Workbook(book.into())),
         false => Ok(Contents::Text(bytes)),
     }

@@ -1,16 +1,19 @@
 //! Scoring a model on rows whose targets are known.
 
-use crate::columns::target::Outputs;
-use crate::read::cell::{self, Form, Scale, Signs, excerpt};
-use crate::read::{Csv, totals};
+use crate::columns::doubts;
+use crate::columns::target::{BLANK, in_target_units};
+use crate::read::Csv;
+use crate::read::cell::{self, Form, Scale, Signs, Witness, excerpt};
 use crate::train::model::Answer;
 use crate::train::model::Model;
 use crate::train::model::measures::{Ranking, log_odds, significant, surprise};
+use crate::train::model::outputs::Outputs;
+use indexmap::IndexSet;
 use serde::Serialize;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use tealight_core::Result;
-use tealight_core::internal::{bail, ensure, list, printable};
+use tealight_core::internal::{bail, ensure, error, list, printable};
 
 /// A confusion matrix with more classes than this is not readable in a terminal.
 const MOST_SHOWN: usize = 30;
@@ -92,28 +95,27 @@ impl Model {
                 "{file} has no column {name:?} to compare the predictions with; add it, or use predict"
             )
         };
-        let places: HashMap<_, _> =
-            self.classes().iter().map(|class| cell::category(class)).zip(0..).collect();
-        let mut form =
-            Form { scale: Scale::Number, convention: None, unit: None, doubts_points: false };
-        if let Outputs::Number { convention, unit, .. } = &self.design.outputs {
-            (form.convention, form.unit) = (*convention, unit.clone());
-            self.adapt(&mut form, &stream.rows, target, Signs::default());
-        }
-        let (mut tally, mut labelled, mut total_row) = (Tally::default(), false, None);
-        while let Some((row, prediction)) = stream.next_row() {
-            if totals::is_labelled(&row.cells) {
-                if !labelled && tally.rows > 1 && stream.is_at_end() {
-                    total_row = Some(totals::notice(row.line));
-                    break;
-                }
-                labelled = true;
+        let keys: IndexSet<_> = self.classes().iter().map(|class| cell::category(class)).collect();
+        let (mut form, mut usual) = (Form::default(), 0.0..0.);
+        if let Outputs::Number { form: own, mean, deviation, .. } = &self.design.outputs {
+            (form, usual) = (own.clone(), mean - 10. * deviation..mean + 10. * deviation);
+            if form.scale == Scale::Number {
+                self.adapt(&mut form, &stream.rows, target, Signs::default());
             }
-            let (text, notation) = (&row.cells.get(target).unwrap_or(""), &stream.rows.notation);
-            match prediction?.0 {
+        }
+        let (mut tally, mut witness) = (Tally::default(), Witness::default());
+        let (mut dash, mut has_zero) = (None, false);
+        while let Some((row, prediction)) = stream.next_row() {
+            let (answer, rows) = (prediction?.0, &stream.rows);
+            let placed = |cause| rows.fault(&row, name, cause);
+            let text = rows.text(&row, target).map_err(placed)?;
+            match answer {
                 Answer::Class { place, probabilities, .. } => {
-                    let key = notation.category(notation.present(text));
-                    let actual = places.get(&key).copied();
+                    let key = rows.notation.category(text);
+                    let synonym = || cell::text::synonym(keys.iter().map(String::as_str), &key);
+                    let actual = keys
+                        .get_index_of(if key.is_empty() { BLANK } else { &key })
+                        .or_else(synonym);
                     tally.class(if key.is_empty() { "" } else { text }, actual, place);
                     if let Some(actual) = actual.filter(|_| self.design.probabilities) {
                         tally.surprise += surprise(probabilities[actual]);
@@ -122,17 +124,28 @@ impl Model {
                         });
                     }
                 }
-                Answer::Number(predicted) => {
-                    let actual = notation.quantity(&form, text);
-                    tally.number(
-                        actual.map_err(|cause| stream.rows.fault(&row, name, cause))?,
-                        predicted,
-                    );
+                Answer::Number { value: predicted, .. } => {
+                    let actual =
+                        rows.notation.quantity(&form, text, &mut witness).map_err(placed)?;
+                    let is_mark = |&value: &f64| {
+                        doubts::looks_like_mark(value)
+                            && !usual.contains(&value)
+                            && !rows.notation.keeps_number(value)
+                    };
+                    if let Some(mark) = actual.filter(is_mark) {
+                        return Err(placed(error!("{}", doubts::about_mark(mark))));
+                    } else if actual.is_none() && cell::is_dash(text) && form.scale == Scale::Number
+                    {
+                        dash.get_or_insert_with(|| placed(error!("{}", doubts::about_dash(text))));
+                    }
+                    has_zero |= actual == Some(0.);
+                    tally.number(actual.map(|value| in_target_units(&form, value)), predicted);
                 }
             }
         }
+        dash.filter(|_| !has_zero).map_or(Ok(()), Err)?;
         ensure!(tally.rows > 0, "{file} has no row with a target in column {name:?}; fill some in");
-        tally.finish(self, &file, stream.warnings().into_iter().chain(total_row).collect())
+        tally.finish(self, &file, stream.warnings())
     }
 }
 

@@ -1,10 +1,12 @@
 //! One page that shows how a model did, and how its table was read.
 
 use super::chart;
+use super::effects::Effect;
 use crate::read::cell::excerpt;
 use crate::train::Trained;
 use crate::train::evidence::Fit;
-use crate::train::model::validation::Validation;
+use crate::train::model::measures::significant;
+use crate::train::model::validation::{Measure, Validation};
 use std::path::Path;
 use tealight_core::Result;
 use tealight_core::internal::{printable, write_atomically};
@@ -30,32 +32,62 @@ fn table<const N: usize>(
     format!("<table class=\"{class}\">\n<tr>{heads}</tr>\n{rows}</table>\n")
 }
 
-fn scores(validation: &Validation) -> String {
-    let rows = validation.measures.iter().map(|measure| {
+fn measures(validation: &Validation, measures: &[Measure]) -> String {
+    let rows = measures.iter().map(|measure| {
         let shown = |value: Option<f64>| {
             value.map_or("–".into(), |value| Validation::shown(&measure.name, value))
         };
-        let (name, value) = (
-            escaped(&(measure.name.clone() + &validation.about(measure))),
-            shown(Some(measure.value)),
-        );
         [
-            name,
-            format!("<b>{value}</b>"),
+            escaped(&(measure.name.clone() + &validation.about(measure))),
+            format!("<b>{}</b>", shown(Some(measure.value))),
             shown(Some(measure.standard_error)),
             shown(measure.linear),
             shown(measure.baseline),
         ]
     });
-    format!(
-        "<h2>Scores</h2>\n<p>What to expect on new rows, from {} held-out ones. Scored by {}. The baseline ignores every column.</p>\n{}",
+    table("scores", ["Measure", "This model", "Standard error", "Linear model", "Baseline"], rows)
+}
+
+fn scores(validation: &Validation) -> String {
+    let question = match validation.shifts.is_empty() {
+        true => ".".into(),
+        false => format!(", which asks: {}", escaped(&validation.question())),
+    };
+    let mut html = format!(
+        "<h2>Scores</h2>\n<p>What to expect on new rows, from {} held-out ones. Scored by {}{question} The baseline ignores every column.</p>\n{}",
         validation.rows,
         escaped(&validation.method),
-        table(
-            "scores",
-            ["Measure", "This model", "Standard error", "Linear model", "Baseline"],
-            rows
-        )
+        measures(validation, &validation.measures)
+    );
+    for shift in &validation.shifts {
+        html += &format!(
+            "<h2>Scores {}</h2>\n<p>These are clearly worse. They come from {} rows, and ask: {}</p>\n{}",
+            escaped(&shift.rows_in_words()),
+            shift.rows,
+            escaped(&shift.question()),
+            measures(validation, &shift.measures)
+        );
+    }
+    html
+}
+
+fn effect(effect: &Effect) -> String {
+    let what = effect
+        .class
+        .map_or("The prediction".into(), |class| format!("The chance of {:?}", excerpt(class)));
+    let rows = effect.means.iter().map(|&(name, mean)| {
+        let share = (mean - effect.ends()[0].1) / effect.reach().max(f64::MIN_POSITIVE);
+        [
+            escaped(name),
+            significant(mean).to_string(),
+            format!("<div class=\"dot\" style=\"margin-left:{:.1}%\"></div>", 92. * share),
+        ]
+    });
+    format!(
+        "<section>\n<h3>{}</h3>\n<p>{}.</p>\n{}</section>\n",
+        escaped(excerpt(effect.column)),
+        escaped(&format!("{what} {}", effect.course())),
+        table("effect", ["Value", "Mean", ""], rows)
     )
 }
 
@@ -75,7 +107,7 @@ fn importances(validation: &Validation) -> String {
 
 impl Trained {
     /// Writes one self-contained HTML page: the scores, calibration or residuals, the importances,
-    /// and each column as it was read.
+    /// which way each important column moves the prediction, and each column as it was read.
     pub fn report(&self, path: impl AsRef<Path>) -> Result<()> {
         let (Some(validation), evidence) = (self.model.validation(), &self.evidence) else {
             unreachable!()
@@ -113,6 +145,13 @@ impl Trained {
             Fit::None => String::new(),
         };
         page += &importances(validation);
+        let effects: String = self.effects()?.iter().map(effect).collect();
+        if !effects.is_empty() {
+            page += &format!(
+                "<h2>Effects</h2>\n<p>The mean prediction for {} of the table's rows, with one column set to each value and the others left as they are. It shows what the model does, which need not be a cause.</p>\n<div class=\"effects\">\n{effects}</div>\n",
+                evidence.sample.len()
+            );
+        }
         let columns =
             evidence.columns.iter().map(|cells| cells.each_ref().map(|cell| escaped(cell)));
         page += &format!(

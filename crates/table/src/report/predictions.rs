@@ -1,14 +1,13 @@
 //! A file's predictions, made a batch at a time, and written as CSV.
 
 use super::reading::{Oddity, Reading};
-use crate::read::cell::{excerpt, is_number};
-use crate::read::{Csv, Row, Rows, totals};
+use crate::read::cell::excerpt;
+use crate::read::{Csv, Row, Rows};
 use crate::train::model::encoder::Value;
 use crate::train::model::{Model, Prediction};
 use std::collections::VecDeque;
-use std::io::Write;
-use tealight_core::internal::{error, list, printable};
-use tealight_core::{Error, Result};
+use tealight_core::Result;
+use tealight_core::internal::{error, list};
 
 /// Rows go through the networks together until their inputs or outputs are this many numbers.
 const BATCH_NUMBERS: usize = 1 << 14;
@@ -17,14 +16,14 @@ const BATCH_NUMBERS: usize = 1 << 14;
 ///
 /// A bad row gives an error, after the predictions for all the rows before it, and ends it.
 pub struct Predictions<'a> {
-    model: &'a Model,
-    pub(crate) rows: Rows<'a>,
-    readings: Vec<Reading<'a>>,
+    pub(super) model: &'a Model,
+    pub(super) rows: Rows<'a>,
+    pub(super) readings: Vec<Reading<'a>>,
     /// For each input column, how many cells had each oddity.
     oddities: Vec<[usize; 3]>,
     /// The position of the target's column, if the file has it.
     pub(crate) target: Option<usize>,
-    kept: Vec<usize>,
+    pub(super) kept: Vec<usize>,
     skips_bad_rows: bool,
     /// How many rows were skipped, and why the first was.
     skipped: Option<(usize, String)>,
@@ -44,7 +43,7 @@ impl Model {
 }
 
 impl<'a> Predictions<'a> {
-    pub(crate) fn new(
+    fn new(
         model: &'a Model,
         rows: Rows<'a>,
         readings: Vec<Reading<'a>>,
@@ -66,9 +65,15 @@ impl<'a> Predictions<'a> {
 
     /// Has [`write_csv`](Self::write_csv) copy a column of the file, as text, before the prediction.
     pub fn keep(mut self, column: &str) -> Result<Self> {
-        let position = self.rows.header.find(column);
-        self.kept.push(position.map_err(|cause| error!("{} {cause}", self.rows.name))?);
+        self.kept.push(self.rows.find(column)?);
         Ok(self)
+    }
+
+    /// The same for every column, in the file's order.
+    #[must_use]
+    pub fn keep_all(mut self) -> Self {
+        self.kept = (0..self.rows.header().names.len()).collect();
+        self
     }
 
     /// Goes on after a bad row. The iterator gives its error in its place, and
@@ -86,10 +91,6 @@ impl<'a> Predictions<'a> {
         self.ready.pop_front()
     }
 
-    pub(crate) fn is_at_end(&mut self) -> bool {
-        self.ready.is_empty() && self.rows.is_at_end()
-    }
-
     fn batch(&mut self) {
         let design = &self.model.design;
         let widest = design.widths(&design.members[0])[0].max(design.outputs.count());
@@ -98,12 +99,10 @@ impl<'a> Predictions<'a> {
             let Some(mut row) = self.rows.next() else { break };
             match row.fault.take().map_or_else(|| self.values(&row), Err) {
                 Ok(own) => values.push(own),
-                Err(_) if !row.is_fatal && self.is_total(&row) => {
-                    self.rows.notices.push(totals::notice(row.line));
-                    break;
-                }
                 Err(fault) => {
-                    row.is_fatal |= !self.skips_bad_rows;
+                    // A change of convention puts other rows in doubt too, so it cannot be skipped.
+                    row.is_fatal |= !self.skips_bad_rows
+                        || self.readings.iter().any(|own| own.witness.has_objected());
                     self.failed = row.is_fatal;
                     if !row.is_fatal {
                         self.skipped.get_or_insert_with(|| (0, fault.to_string())).0 += 1;
@@ -127,20 +126,18 @@ impl<'a> Predictions<'a> {
         }
     }
 
-    /// Whether the last row has a word for a total in place of a quantity.
-    fn is_total(&mut self, row: &Row) -> bool {
-        let mut quantities = self.readings.iter().filter(|reading| reading.form.is_some());
-        quantities.any(|reading| row.cells.get(reading.position).is_some_and(totals::is_label))
-            && self.rows.is_at_end()
-    }
-
     fn values(&mut self, row: &Row) -> Result<Vec<Value>> {
-        let read = |(reading, name): (&Reading, &str)| {
-            let value = reading.read(&row.cells[reading.position], &self.rows.notation);
-            value.map_err(|cause| self.rows.fault(row, name, cause))
+        let read = |(reading, name): (&mut Reading, &str)| {
+            let text = self.rows.text(row, reading.position);
+            text.and_then(|text| reading.read(text, &self.rows.notation))
+                .map_err(|cause| self.rows.fault(row, name, cause))
         };
-        let cells =
-            self.readings.iter().zip(self.model.inputs()).map(read).collect::<Result<Vec<_>>>()?;
+        let cells = self
+            .readings
+            .iter_mut()
+            .zip(self.model.inputs())
+            .map(read)
+            .collect::<Result<Vec<_>>>()?;
         for (counts, (_, oddity)) in self.oddities.iter_mut().zip(&cells) {
             oddity.inspect(|&oddity| counts[oddity as usize] += 1);
         }
@@ -165,62 +162,15 @@ impl<'a> Predictions<'a> {
             (!names.is_empty())
                 .then(|| format!("{} {what}, in {}", counts.iter().sum::<usize>(), list(names)))
         });
-        let empty = self.rows.empty();
+        let empty = self.rows.body.empty_rows();
         let empty =
             (empty > 0).then(|| format!("passed by {empty} empty row(s), which get no prediction"));
         let skipped = self
             .skipped
             .as_ref()
             .map(|(count, first)| format!("skipped {count} bad row(s); the first is {first}"));
-        self.rows.notices.iter().cloned().chain(cells).chain(empty).chain(skipped).collect()
+        self.rows.notices().chain(cells).chain(empty).chain(skipped).collect()
     }
-
-    /// Writes the remaining predictions as CSV: any kept columns, `prediction`, then each class's probability.
-    ///
-    /// A failure to write is [`Error::Io`].
-    pub fn write_csv(&mut self, out: impl Write) -> Result<()> {
-        let mut out = csv::Writer::from_writer(out);
-        let unwritten = |cause: csv::Error| match cause.into_kind() {
-            csv::ErrorKind::Io(cause) => Error::Io(cause),
-            other => error!("cannot write the predictions: {other:?}"),
-        };
-        let classes = self.model.classes().iter().filter(|_| self.model.design.probabilities);
-        let mut header: Vec<_> =
-            self.kept.iter().map(|&at| inert(&self.rows.header.names[at])).collect();
-        header.extend(
-            ["prediction".into()]
-                .into_iter()
-                .chain(classes.map(|class| format!("p({})", printable(class)))),
-        );
-        // A file that is bad from its first row gives no output at all.
-        let mut next = self.next_row();
-        if !next.as_ref().is_some_and(|(row, _)| row.is_fatal) {
-            out.write_record(&header).map_err(unwritten)?;
-        }
-        while let Some((row, prediction)) = next {
-            let mut cells: Vec<_> =
-                self.kept.iter().map(|&at| inert(row.cells.get(at).unwrap_or(""))).collect();
-            match prediction {
-                Ok(prediction) => {
-                    cells.push(inert(&prediction.to_string()));
-                    cells.extend(prediction.probabilities().iter().map(|p| format!("{p:.6}")));
-                }
-                Err(fault) if row.is_fatal => {
-                    return out.flush().map_err(Error::Io).and(Err(fault));
-                }
-                Err(_) => cells.resize(header.len(), String::new()),
-            }
-            out.write_record(cells).map_err(unwritten)?;
-            next = self.next_row();
-        }
-        out.flush().map_err(Error::Io)
-    }
-}
-
-/// `text` such that a spreadsheet or a terminal shows it and does not run it.
-fn inert(text: &str) -> String {
-    let formula = text.starts_with(['=', '+', '-', '@']) && text.len() > 1 && !is_number(text);
-    printable(&if formula { format!("'{text}") } else { text.into() })
 }
 
 impl Iterator for Predictions<'_> {

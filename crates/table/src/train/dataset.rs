@@ -1,10 +1,11 @@
 //! A table with its encoders, from which each network takes its own rows.
 
 use super::model::encoder::{Encoder, Value};
-use super::model::network::{Logarithm, Plan};
+use super::model::measures::surprise;
+use super::model::network::{Logarithm, Plan, highest};
+use super::model::outputs::{Outputs, mean_and_deviation};
 use super::thresholds::{most_cuts, thresholds};
 use crate::columns::Table;
-use crate::columns::target::{Outputs, mean_and_deviation};
 use crate::columns::values::{Values, place};
 use crate::limits;
 use std::borrow::Cow;
@@ -13,6 +14,11 @@ use tealight_core::internal::{check, ensure};
 
 /// A target with a longer tail than this is also tried as its logarithm.
 const SKEWED: f64 = 1.;
+/// A column keeps this many of its categories, or more if they have two rows each on average.
+const FEW_CATEGORIES: usize = 256;
+const MOST_CATEGORIES: usize = 4_096;
+/// A long table keeps fewer of those, so that they come to no more numbers than this.
+const CATEGORY_NUMBERS: usize = 1 << 27;
 
 pub(crate) struct Dataset<'t> {
     pub table: &'t Table,
@@ -24,13 +30,31 @@ pub(crate) struct Dataset<'t> {
     /// For each column of categories or text, the value of each different cell.
     cells: Vec<Vec<Value>>,
     /// For each column of quantities, the rows that have one, from the least.
-    sorted: Vec<Vec<u32>>,
+    pub sorted: Vec<Vec<u32>>,
 }
 
 impl<'t> Dataset<'t> {
     pub fn new(table: &'t Table, probabilities: bool) -> Self {
         let rows = table.target.known_rows();
-        let fit = |(column, values): &(usize, Values)| (*column, Encoder::fit(values, &rows));
+        Self::of(table, Outputs::fit(&table.target, &rows), rows, probabilities)
+    }
+
+    /// As if the table had only these `rows`, but with outputs in the same terms.
+    pub fn within(&self, rows: Vec<usize>) -> Self {
+        Self::of(self.table, self.outputs.clone(), rows, self.probabilities)
+    }
+
+    fn of(table: &'t Table, outputs: Outputs, rows: Vec<usize>, probabilities: bool) -> Self {
+        let recurs = |values: &Values| matches!(values, Values::Categories(all) if (FEW_CATEGORIES..=all.rows.len() / 2).contains(&all.keys.len()));
+        let crowded = table.inputs.iter().filter(|(_, values)| recurs(values)).count();
+        let room = (CATEGORY_NUMBERS / (table.lines.len() * crowded.max(1)))
+            .clamp(FEW_CATEGORIES, MOST_CATEGORIES);
+        let fit = |(column, values): &(usize, Values)| {
+            (
+                *column,
+                Encoder::fit(values, &rows, if recurs(values) { room } else { FEW_CATEGORIES }),
+            )
+        };
         let encoders: Vec<_> = table.inputs.iter().map(fit).collect();
         let (mut cells, mut sorted) = (Vec::new(), Vec::new());
         for ((_, values), (_, encoder)) in table.inputs.iter().zip(&encoders) {
@@ -53,15 +77,7 @@ impl<'t> Dataset<'t> {
             cells.push(own);
             sorted.push(order);
         }
-        Self {
-            table,
-            outputs: table.target.outputs(&rows),
-            rows,
-            encoders,
-            probabilities,
-            cells,
-            sorted,
-        }
+        Self { table, outputs, rows, encoders, probabilities, cells, sorted }
     }
 
     /// The target in the terms of the outputs: a class's place, or a standardised number.
@@ -127,26 +143,27 @@ impl<'t> Dataset<'t> {
         Ok(())
     }
 
-    pub fn encode(&self, plan: &Plan, rows: &[usize]) -> Vec<f32> {
-        plan.encode(&self.encoders, rows.len(), |at, column| match &self.table.inputs[column].1 {
+    /// A row's cell in one of the inputs.
+    pub fn value(&self, row: usize, input: usize) -> Cow<'_, Value> {
+        match &self.table.inputs[input].1 {
             Values::Quantities(quantities) => Cow::Owned(Value::Quantity {
-                value: quantities.rows[rows[at]],
-                offset: quantities.offsets.get(rows[at]).copied().unwrap_or(0.),
+                value: quantities.rows[row],
+                offset: quantities.offsets.get(row).copied().unwrap_or(0.),
             }),
-            values => Cow::Borrowed(&self.cells[column][values.rank(rows[at]) as usize]),
-        })
+            values => Cow::Borrowed(&self.cells[input][values.rank(row) as usize]),
+        }
+    }
+
+    pub fn encode(&self, plan: &Plan, rows: &[usize]) -> Vec<f32> {
+        plan.encode(&self.encoders, rows.len(), |at, input| self.value(rows[at], input))
     }
 
     /// The loss of an answer in the model's terms: log loss, squared error, or a perceptron's mistake.
     pub fn loss(&self, answer: &[f32], target: f64) -> f64 {
         match self.outputs {
             Outputs::Number { .. } => (f64::from(answer[0]) - target).powi(2),
-            Outputs::Classes(_) if self.probabilities => {
-                crate::train::model::measures::surprise(answer[target as usize])
-            }
-            Outputs::Classes(_) => {
-                (crate::train::model::network::highest(answer) != target as usize).into()
-            }
+            Outputs::Classes(_) if self.probabilities => surprise(answer[target as usize]),
+            Outputs::Classes(_) => (highest(answer) != target as usize).into(),
         }
     }
 

@@ -1,18 +1,22 @@
 //! What the report shows of a training run, beyond what the model keeps.
 
 use super::dataset::Dataset;
-use super::model::encoder::Encoder;
+use super::importance::sample;
+use super::model::encoder::{Encoder, Value};
 use super::model::measures::significant;
 use super::model::network::highest;
+use super::model::outputs::Outputs;
 use super::pool::Pool;
-use crate::columns::target::Outputs;
-use crate::columns::values::Values;
-use crate::read::cell::{Scale, excerpt};
+use crate::columns::values::{Values, place};
+use crate::read::cell::{DAY, Scale, clock_text, excerpt};
 use tealight_core::internal::list;
 
 /// More would hide each other, and swell the page.
 const MOST_POINTS: usize = 1_500;
 const BINS: usize = 10;
+const SAMPLE_ROWS: usize = 200;
+const MOST_EFFECTS: usize = 8;
+const PROBES: usize = 9;
 
 #[derive(Debug)]
 pub(crate) struct Evidence {
@@ -22,6 +26,10 @@ pub(crate) struct Evidence {
     /// Each column's name, what it was taken for, and its values.
     pub columns: Vec<[String; 3]>,
     pub fit: Fit,
+    /// Some rows' inputs.
+    pub sample: Vec<Vec<Value>>,
+    /// The important inputs, each with some values to try in those rows, and their names.
+    pub probes: Vec<(usize, Vec<(String, Value)>)>,
 }
 
 #[derive(Debug)]
@@ -35,8 +43,15 @@ pub(crate) enum Fit {
 }
 
 impl Evidence {
-    pub fn new(data: &Dataset, pool: &Pool) -> Self {
+    pub fn new(data: &Dataset, pool: &Pool, importances: &[(usize, f64)]) -> Self {
         let table = data.table;
+        let important = importances
+            .iter()
+            .take(MOST_EFFECTS)
+            .filter(|own| own.1 > 0.02 * importances[0].1.abs());
+        let cells = |row| {
+            (0..data.encoders.len()).map(|input| data.value(row, input).into_owned()).collect()
+        };
         let inputs = table.inputs.iter().zip(&data.encoders);
         let inputs = inputs.map(|((at, values), (_, encoder))| {
             (*at, values.to_string(), contents(values, encoder))
@@ -62,7 +77,68 @@ impl Evidence {
                 .map(|(at, kind, values)| [table.names[at].clone(), kind, values])
                 .collect(),
             fit: Fit::new(data, pool),
+            sample: sample(&data.rows, SAMPLE_ROWS).into_iter().map(cells).collect(),
+            probes: important.map(|&(input, _)| (input, probes(data, input))).collect(),
         }
+    }
+}
+
+fn shown(scale: Scale, value: f64) -> String {
+    match scale {
+        Scale::Number if (1e-4..1e15).contains(&value.abs()) || value == 0. => value.to_string(),
+        Scale::Number => format!("{value:e}"),
+        Scale::Clock | Scale::Duration => clock_text(value * DAY, 0),
+        Scale::Date => jiff::Timestamp::from_second((value * DAY).round() as i64)
+            .map_or(String::new(), |moment| {
+                jiff::tz::Offset::UTC.to_datetime(moment).date().to_string()
+            }),
+    }
+}
+
+/// Values from all through a quantity's range, or the commonest categories or words.
+fn probes(data: &Dataset, input: usize) -> Vec<(String, Value)> {
+    let commonest = |mut all: Vec<(usize, &str, u32)>| {
+        all.sort_by_key(|own| std::cmp::Reverse(own.0));
+        let named = |(_, name, place): (usize, &str, u32)| {
+            (
+                if name.is_empty() { "(missing)" } else { excerpt(name) }.to_owned(),
+                Value::Ones(vec![place]),
+            )
+        };
+        all.into_iter().take(PROBES).map(named).collect()
+    };
+    match (&data.table.inputs[input].1, &data.encoders[input].1) {
+        (Values::Categories(all), Encoder::OneHot(kept)) => {
+            let each = all.counts().into_iter().zip(&all.spellings).zip(&all.keys);
+            commonest(
+                each.filter_map(|((count, name), key)| Some((count, &**name, place(kept, key)?)))
+                    .collect(),
+            )
+        }
+        (Values::Words(words), _) => {
+            let each = words.counts().into_iter().zip(&words.vocabulary).zip(0..);
+            commonest(each.map(|((count, word), place)| (count, &**word, place)).collect())
+        }
+        (Values::Quantities(quantities), _) => {
+            let order = &data.sorted[input];
+            // The middles of even parts, and the ends too if nearly all rows have one value.
+            let parts = (0..PROBES).map(|part| (2 * part + 1) * order.len() / (2 * PROBES));
+            let value = |at: usize| order.get(at).map(|&row| quantities.rows[row as usize]);
+            let mut places: Vec<_> = parts.collect();
+            places.dedup_by_key(|at| value(*at));
+            if places.len() < 3 {
+                places = [0].into_iter().chain(places).chain(order.len().checked_sub(1)).collect();
+                places.dedup_by_key(|at| value(*at));
+            }
+            let probe = |at: usize| {
+                Some((
+                    shown(quantities.form.scale, value(at)?),
+                    data.value(order[at] as usize, input).into_owned(),
+                ))
+            };
+            places.into_iter().filter_map(probe).collect()
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -78,25 +154,9 @@ fn contents(values: &Values, encoder: &Encoder) -> String {
         (Values::Categories(categories), _) => {
             commonest(&categories.spellings, categories.counts())
         }
-        (Values::Words(words), _) => {
-            let mut counts = vec![0; words.vocabulary.len()];
-            words.texts.iter().flatten().for_each(|&word| counts[word as usize] += 1);
-            commonest(&words.vocabulary, counts)
-        }
+        (Values::Words(words), _) => commonest(&words.vocabulary, words.counts()),
         (_, Encoder::Quantity(quantity)) => {
-            let shown = |value: f64| match (quantity.form.scale, (value * 86_400.).round() as i64) {
-                (Scale::Number, _) if (1e-4..1e15).contains(&value.abs()) || value == 0. => {
-                    value.to_string()
-                }
-                (Scale::Number, _) => format!("{value:e}"),
-                (Scale::Clock | Scale::Duration, second) => {
-                    format!("{}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60)
-                }
-                (Scale::Date, second) => jiff::Timestamp::from_second(second)
-                    .map_or(String::new(), |moment| {
-                        jiff::tz::Offset::UTC.to_datetime(moment).date().to_string()
-                    }),
-            };
+            let shown = |value| shown(quantity.form.scale, value);
             let range = quantity
                 .extent
                 .map(|extent| format!("{} to {}", shown(extent.low), shown(extent.high)));

@@ -4,20 +4,23 @@
 //! the mean of all the networks gains over the mean of two, so the saved model can be scored.
 
 use crate::columns::Table;
-use crate::columns::table::Split;
-use std::collections::HashMap;
+use crate::columns::splits::{Groups, Times};
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use tealight_core::Result;
 use tealight_core::internal::{ensure, permutation, with_rng};
 
 const LEAST_ROWS: usize = 10;
-/// With `--time`, one row in this many validates, and each network stops on the same ones.
-const LATEST: usize = 5;
-const TIMED_NETWORKS: usize = 4;
+/// One row in this many is among the latest, and one group in this many is new at a time.
+const PARTS: usize = 5;
+/// Rows that are close in time err together, so the latest count as this many units.
+const PERIODS: usize = 20;
+/// No more groups are tried as new ones once this many rows of this many groups have been.
+const ENOUGH: [usize; 2] = [1_500, 30];
 /// With fewer different rows than this, a table is a list of cases that will come again.
 const FEW_CASES: usize = 30;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fold {
     pub training: Vec<usize>,
     pub held: Vec<usize>,
@@ -30,6 +33,8 @@ pub(crate) struct Folds {
     pub folds: Vec<Fold>,
     /// For each of the table's rows, the first row of those that are held out with it.
     pub units: Vec<usize>,
+    /// How many networks the saved model is the mean of.
+    pub members: usize,
     pub notice: Option<String>,
 }
 
@@ -63,13 +68,10 @@ impl Folds {
             classes * 3 <= count * 2,
             "{name} has too few rows for its classes: {count} rows and {classes} classes; check that --target names the right column"
         );
-        let (units, notice) = match &table.split {
-            Split::Groups(_, groups) => (firsts(table, &rows, |row| groups[row]), None),
-            _ => copies(table, &rows),
+        let (units, notice) = match &table.splits.groups {
+            Some(Groups(_, groups)) => (firsts(table, &rows, |row| groups[row]), None),
+            None => copies(table, &rows),
         };
-        if let Split::Time(column, times) = &table.split {
-            return Ok(Self { folds: by_time(rows, times, column)?, units, notice: None });
-        }
         // Dealt in the order of the target, so that each fold has its share of every class or range.
         let leaders: Vec<_> = rows.iter().copied().filter(|&row| units[row] == row).collect();
         ensure!(
@@ -92,27 +94,75 @@ impl Folds {
             let partner = |&row: &usize| pairs[units[row]].iter().sum::<usize>() - network;
             Fold { parts: held.iter().map(partner).collect(), training, held }
         };
-        Ok(Self { folds: (0..networks).map(fold).collect(), units, notice })
+        Ok(Self { folds: (0..networks).map(fold).collect(), units, members: networks, notice })
+    }
+
+    /// Folds that hold out the latest rows, or new groups, or the latest rows of new groups, each from
+    /// this many `networks`. There are none if the rows cannot be parted so.
+    pub fn shifted(
+        &self,
+        table: &Table,
+        times: Option<&Times>,
+        groups: Option<&Groups>,
+        networks: usize,
+    ) -> Option<Self> {
+        let rows = table.target.known_rows();
+        let (earlier, later) = match times {
+            Some(Times(_, times)) => by_time(rows, times)?,
+            None => (rows.clone(), rows),
+        };
+        let (mut units, mut parts) = (Vec::from_iter(0..table.lines.len()), Vec::new());
+        if let Some(Groups(_, groups)) = groups {
+            units = firsts(table, &later, |row| groups[row]);
+            let leaders = Vec::from_iter(later.iter().filter(|&&row| units[row] == row));
+            let (order, mut tried) = (with_rng(|rng| permutation(leaders.len(), rng)), [0; 2]);
+            for part in 0..PARTS.min(leaders.len()) {
+                let new: HashSet<_> = order
+                    .iter()
+                    .skip(part)
+                    .step_by(PARTS)
+                    .map(|&at| groups[*leaders[at as usize]])
+                    .collect();
+                let those = |rows: &[usize], are_new: bool| {
+                    Vec::from_iter(
+                        rows.iter().copied().filter(|&row| new.contains(&groups[row]) == are_new),
+                    )
+                };
+                let held = those(&later, true);
+                tried = [tried[0] + held.len(), tried[1] + new.len()];
+                parts.push((those(&earlier, false), held));
+                if tried[0] >= ENOUGH[0] && tried[1] >= ENOUGH[1] {
+                    break;
+                }
+            }
+        } else {
+            let period = later.len().div_ceil(PERIODS);
+            later.chunks(period).for_each(|rows| rows.iter().for_each(|&row| units[row] = rows[0]));
+            parts.push((earlier, later));
+        }
+        parts.retain(|(training, _)| training.len() > 1);
+        let folds = parts.into_iter().flat_map(|(training, held)| {
+            vec![Fold { training, held, parts: Vec::new() }; networks]
+        });
+        Some(Self { folds: folds.collect(), units, members: self.members, notice: None })
+            .filter(|own| !own.folds.is_empty())
     }
 }
 
-fn by_time(mut rows: Vec<usize>, times: &[f64], column: &str) -> Result<Vec<Fold>> {
+/// The rows before the latest, with any that have no time, and the latest in order.
+fn by_time(rows: Vec<usize>, times: &[f64]) -> Option<(Vec<usize>, Vec<usize>)> {
+    let (mut earlier, mut rows): (Vec<_>, Vec<_>) =
+        rows.into_iter().partition(|&row| times[row].is_nan());
     rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
     // Rows of one moment stay on one side.
-    let moment = times[rows[rows.len() - rows.len() / LATEST]];
+    let moment = times[*rows.get(rows.len() - rows.len() / PARTS)?];
     let before = |is_early: fn(&f64, &f64) -> bool| {
         rows.partition_point(|&row| is_early(&times[row], &moment))
     };
     let cut =
-        [before(f64::lt), before(f64::le)].into_iter().find(|cut| (1..rows.len()).contains(cut));
-    ensure!(
-        cut.is_some(),
-        "{column:?} has the same time in every row, so none is latest; leave --time out"
-    );
-    let (training, held) = rows.split_at(cut.unwrap_or(0));
-    let parts = || (0..held.len()).map(|at| at * LATEST / held.len()).collect();
-    let fold = |_| Fold { training: training.into(), held: held.into(), parts: parts() };
-    Ok((0..TIMED_NETWORKS).map(fold).collect())
+        [before(f64::lt), before(f64::le)].into_iter().find(|cut| (1..rows.len()).contains(cut))?;
+    earlier.extend(rows.drain(..cut));
+    Some((earlier, rows))
 }
 
 /// For each row, the first of `rows` that has its `key`.

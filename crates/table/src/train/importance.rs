@@ -3,7 +3,7 @@
 use super::blend::Blend;
 use super::dataset::Dataset;
 use super::folds::Folds;
-use crate::columns::target::Outputs;
+use super::model::outputs::Outputs;
 use tealight_core::Result;
 use tealight_core::internal::{permutation, with_rng};
 
@@ -14,7 +14,7 @@ const ROWS_PREDICTED: usize = 60_000;
 /// The most rows that a column is judged alone on.
 const ROWS_ALONE: usize = 20_000;
 
-fn sample(rows: &[usize], most: usize) -> Vec<usize> {
+pub(crate) fn sample(rows: &[usize], most: usize) -> Vec<usize> {
     let order = with_rng(|rng| permutation(rows.len(), rng));
     order.into_iter().take(most).map(|at| rows[at as usize]).collect()
 }

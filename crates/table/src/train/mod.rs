@@ -7,14 +7,16 @@ mod folds;
 mod importance;
 pub(crate) mod model;
 mod pool;
+mod ranges;
 mod recipe;
+mod scores;
 mod search;
 mod stopping;
 mod thresholds;
 
 pub use search::Progress;
 
-use crate::columns::table::Split;
+use crate::columns::splits::{Groups, Times};
 use crate::columns::values::Values;
 use crate::columns::{Table, Task};
 use crate::read::cell::excerpt;
@@ -25,16 +27,17 @@ use folds::Folds;
 use importance::{importances, strengths};
 use model::Model;
 use model::design::Design;
-use model::encoder::KEPT_CATEGORIES;
 use model::validation::{Measure, Validation};
 use pool::Pool;
 use recipe::Kind;
+use scores::{Mix, Scores};
 use search::Search;
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use stopping::History;
 use tealight_core::Result;
-use tealight_core::internal::{ensure, list};
+use tealight_core::internal::{ensure, error, list};
 use tealight_plot::{Curves, Figure};
 
 /// What to train.
@@ -83,9 +86,7 @@ impl Table {
             Some(linear) => search.networks(linear.fitted[0].setting.logarithm)?,
             None => search.plain(Kind::Perceptron)?,
         };
-        let seen =
-            if let Split::Time(..) = self.split { &folds.folds[0].training } else { &data.rows };
-        let answer = data.trivial_answer(seen);
+        let answer = data.trivial_answer(&data.rows);
         let trivial = Pool::new(&data, &folds, |fold| answer.repeat(folds.folds[fold].held.len()));
         let mut families: Vec<_> = [main].into_iter().chain(linear).collect();
         let mut shares = blend::shares(&data, &folds, &families);
@@ -95,29 +96,39 @@ impl Table {
             shares = shares.iter().map(|share| share * trust).chain([1. - trust]).collect();
             families.push(search.plain(Kind::Constant)?);
         }
-        let blend = blend::of(&shares, &families);
+        let (blend, mix) =
+            (blend::of(&shares, &families), Mix { families: &families, shares: &shares });
 
-        let own = pool(&data, &folds, &blend);
-        let linear = families.get(1).map(|linear| pool(&data, &folds, &[(1., linear)]));
+        let crossed = Scores::new(&data, &folds, mix, trivial);
         let strengths = strengths(&data, &folds);
-        let named = |(input, rise): (usize, f64)| (self.names[self.inputs[input].0].clone(), rise);
+        let importances = importances(&data, &folds, &blend, &strengths)?;
+        // A forecast's model is made like any other. Only its score comes from other folds.
+        let latest =
+            self.splits.times.as_ref().map(|times| self.latest(&folds, times)).transpose()?;
+        let forecast =
+            latest.as_ref().map(|folds| Scores::shifted(&data, folds, mix)).transpose()?;
+        let scores = forecast.as_ref().unwrap_or(&crossed);
+        let named =
+            |&(input, rise): &(usize, f64)| (self.names[self.inputs[input].0].clone(), rise);
         let validation = Validation {
             recipe: blend::describe(&blend),
             method: self.method(),
-            rows: own.rows.len(),
+            rows: scores.own.rows.len(),
             positive: self.target.positive.map(|class| self.target.classes[class].clone()),
-            measures: measures(&own, &trivial, linear.as_ref()),
-            importances: importances(&data, &folds, &blend, &strengths)?
-                .into_iter()
-                .map(named)
-                .collect(),
+            measures: scores.measures(),
+            importances: importances.iter().map(named).collect(),
+            shifts: scores.shifts(&data, &folds, mix)?,
         };
-        let mut notices = self.crowded_columns();
+        let mut notices = self.crowded_columns(&data);
         notices.extend(folds.notice.clone().into_iter().chain(self.giveaways(&strengths)));
-        notices.extend((!own.beats(&trivial)).then(|| {
+        notices.extend((!scores.own.beats(&scores.trivial)).then(|| {
             "the model is not clearly better than the baseline: these rows show little link between the columns and the target".into()
         }));
-        let evidence = Evidence::new(&data, &own);
+        let evidence = Evidence::new(&data, &scores.own, &importances);
+        let inputs = Vec::from_iter(importances.iter().map(|&(input, _)| input));
+        let spread = (!classifies)
+            .then(|| ranges::spread(&data, &crossed.own, &scores.own, &inputs))
+            .flatten();
         let Some(Measure { value: score, baseline, .. }) = validation.measures.last().cloned()
         else {
             unreachable!()
@@ -126,12 +137,7 @@ impl Table {
         let histories =
             families[0].fitted.iter_mut().map(|one| std::mem::take(&mut one.history)).collect();
         let (mut members, mut networks) = (Vec::new(), Vec::new());
-        for (share, mut family) in shares.into_iter().zip(families).filter(|(share, _)| *share > 0.)
-        {
-            // A forecast needs the latest rows most of all.
-            if let Split::Time(..) = self.split {
-                family.refit(&data)?;
-            }
+        for (share, family) in shares.into_iter().zip(families).filter(|(share, _)| *share > 0.) {
             for mut one in family.fitted {
                 one.plan.weight = share;
                 members.push(one.plan);
@@ -142,6 +148,7 @@ impl Table {
         let design = Design {
             columns: self.names.clone(),
             numbered: self.numbered,
+            aliases: self.aliases.clone(),
             reading: self.notation.clone(),
             target: self.target_position,
             inputs: data.encoders,
@@ -150,31 +157,51 @@ impl Table {
             positive: self.target.positive,
             members,
             validation: Some(validation),
+            spread,
         };
         let model = Model::new(design, networks);
         Ok(Trained { model, score, baseline, validation_rows, notices, evidence, histories })
     }
 
+    fn latest(&self, folds: &Folds, times: &Times) -> Result<Folds> {
+        let groups = self.splits.groups.as_ref();
+        folds.shifted(self, Some(times), groups, if groups.is_some() { 2 } else { 4 }).ok_or_else(
+            || {
+                error!(
+                    "{:?} has too few different times for some rows to be latest; leave --time out",
+                    times.0
+                )
+            },
+        )
+    }
+
     fn method(&self) -> String {
-        match &self.split {
-            Split::Rows => "cross-validation".into(),
-            Split::Groups(name, _) => format!("cross-validation over the groups in {name:?}"),
-            Split::Time(name, _) => format!(
-                "the rows that are latest in {name:?}, before it was trained again with them"
+        match (&self.splits.times, &self.splits.groups) {
+            (None, None) => "cross-validation".into(),
+            (None, Some(Groups(name, _))) => {
+                format!("cross-validation over the groups in {name:?}")
+            }
+            (Some(Times(name, _)), groups) => format!(
+                "the rows that are latest in {name:?}, with a like model that had seen only earlier ones{}",
+                groups
+                    .as_ref()
+                    .map_or(String::new(), |groups| format!(" of other groups in {:?}", groups.0))
             ),
         }
     }
 
-    fn crowded_columns(&self) -> Vec<String> {
-        let crowded = |values: &Values| matches!(values, Values::Categories(all) if all.keys.len() > KEPT_CATEGORIES);
-        let names = self
-            .inputs
-            .iter()
-            .filter(|(_, values)| crowded(values))
-            .map(|(at, _)| excerpt(&self.names[*at]));
-        names
-            .map(|name| format!("kept the {KEPT_CATEGORIES} commonest categories of {name:?}"))
-            .collect()
+    fn crowded_columns(&self, data: &Dataset) -> Vec<String> {
+        let crowded =
+            self.inputs.iter().zip(&data.encoders).filter_map(|((at, values), (_, encoder))| {
+                let Values::Categories(all) = values else { return None };
+                let (kept, name) = (encoder.width(), excerpt(&self.names[*at]));
+                let count =
+                    data.rows.iter().map(|&row| all.rows[row]).collect::<HashSet<_>>().len();
+                (kept < count).then(|| {
+                    format!("kept the {kept} commonest of the {count} categories of {name:?}")
+                })
+            });
+        crowded.collect()
     }
 
     fn giveaways(&self, strengths: &[f64]) -> Option<String> {
@@ -187,18 +214,6 @@ impl Table {
             format!("{each}{} alone gives the target away; if it is not known before the target is, it is a leak, so pass --ignore {first:?}", list(&names))
         })
     }
-}
-
-fn measures(own: &Pool, trivial: &Pool, linear: Option<&Pool>) -> Vec<Measure> {
-    let (trivial, linear) = (trivial.measures(), linear.map(Pool::measures));
-    let measures = own.measures().into_iter().enumerate().filter_map(|(at, (name, estimate))| {
-        let (value, standard_error) = estimate?;
-        let baseline =
-            if name == "AUC" { Some(0.5) } else { trivial[at].1.map(|(value, _)| value) };
-        let linear = linear.as_ref().and_then(|linear| linear[at].1).map(|(value, _)| value);
-        Some(Measure { name: name.into(), value, standard_error, baseline, linear })
-    });
-    measures.collect()
 }
 
 impl Trained {

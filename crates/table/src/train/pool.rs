@@ -4,7 +4,7 @@ use super::dataset::Dataset;
 use super::folds::Folds;
 use super::model::measures::{Ranking, log_odds};
 use super::model::network::highest;
-use crate::columns::target::Outputs;
+use super::model::outputs::Outputs;
 
 /// A score and its standard error.
 pub(crate) type Estimate = (f64, f64);
@@ -40,8 +40,10 @@ impl<'a> Pool<'a> {
         }
         let rows: Vec<_> = (0..all).filter(|&row| counts[row] > 0.).collect();
         let mean = |row: usize, at: usize| sums[row * width + at] / counts[row];
-        let answers: Vec<_> =
-            rows.iter().flat_map(|&row| (0..width).map(move |at| mean(row, at) as f32)).collect();
+        let answers: Vec<_> = rows
+            .iter()
+            .flat_map(|&row| (0..width).map(move |at| data.outputs.bounded(mean(row, at) as f32)))
+            .collect();
         // The mean of k networks has 1/k of their variance, and the loss rises with that by half its
         // second derivative: exactly so for a squared error.
         let (mut losses, mut gains) = (Vec::new(), Vec::new());
@@ -49,15 +51,15 @@ impl<'a> Pool<'a> {
             let (count, own) = (counts[row], mean(row, part(row)));
             let variance = (squares[row] - count * own * own).max(0.) / (count - 1.);
             let curvature = match (width, data.probabilities) {
-                (1, _) => 1.,
+                (1, _) => f64::from(answer[0] == own as f32),
                 (_, true) => 0.5 / own.max(1e-15).powi(2),
                 (_, false) => 0.,
             };
             losses.push(data.loss(answer, data.target(row)));
-            gains.push(curvature * variance * (1. / count - 1. / folds.folds.len() as f64));
+            gains.push(curvature * variance * (1. / count - 1. / folds.members as f64).max(0.));
         }
         // On a handful of rows the gain can come out larger than any averaging could make it.
-        let most = (1. - 2. / folds.folds.len() as f64) * losses.iter().sum::<f64>();
+        let most = (1. - 2. / folds.members as f64) * losses.iter().sum::<f64>();
         let trust = (most / gains.iter().sum::<f64>()).min(1.);
         losses.iter_mut().zip(gains).for_each(|(loss, gain)| *loss -= trust * gain);
         Self { data, folds, rows, answers, losses }
@@ -70,6 +72,11 @@ impl<'a> Pool<'a> {
 
     pub fn total_loss(&self) -> f64 {
         self.losses.iter().sum()
+    }
+
+    /// The mean loss of a row.
+    pub fn loss(&self) -> Option<Estimate> {
+        self.mean(self.rows.iter().copied().zip(self.losses.iter().copied()))
     }
 
     /// The mean of a value for some rows. Rows of one unit err together, so they count as one.
@@ -128,7 +135,7 @@ impl<'a> Pool<'a> {
 
     /// The measures that suit the task, by name. The last is the headline.
     pub fn measures(&self) -> Vec<(&'static str, Option<Estimate>)> {
-        let loss = self.mean(self.rows.iter().copied().zip(self.losses.iter().copied()));
+        let loss = self.loss();
         if let Outputs::Number { deviation, .. } = self.data.outputs {
             let root = |(mean, error): Estimate| {
                 let root = mean.max(1e-30).sqrt();

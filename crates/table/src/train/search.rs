@@ -167,14 +167,25 @@ impl<'a> Search<'a> {
 }
 
 impl Family {
-    /// Trains each again on all the rows, for just as many epochs, and at the same rates.
-    pub fn refit(&mut self, data: &Dataset) -> Result<()> {
-        let all = Fold { training: data.rows.clone(), ..Fold::default() };
-        for one in &mut self.fitted {
-            let again = recipe::fit(data, one.setting, &all, Some(&one.rates), &mut |_, _| {})?;
-            (one.plan, one.weights) = (again.plan, again.weights);
-        }
-        Ok(())
+    /// The like for other `folds`, with the same settings, and for as many epochs at the same rates.
+    /// Nothing is learned from their held-out rows, not even when to stop.
+    pub fn again(&self, data: &Dataset, folds: &[Fold]) -> Result<Self> {
+        let again = |(fold, one): (&Fold, &Fitted)| {
+            let data = data.within(fold.training.clone());
+            let blind = Fold { training: fold.training.clone(), ..Fold::default() };
+            let mut new =
+                recipe::fit(&data, one.setting, &blind, Some(&one.rates), &mut |_, _| {})?;
+            new.answers = new.weights.outputs(&data.encode(&new.plan, &fold.held))?;
+            new.plan.finish(&mut new.answers, &data.outputs, data.probabilities);
+            Ok(new)
+        };
+        Ok(Self {
+            fitted: folds
+                .iter()
+                .zip(self.fitted.iter().cycle())
+                .map(again)
+                .collect::<Result<_>>()?,
+        })
     }
 
     /// What it is, in words.

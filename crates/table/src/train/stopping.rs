@@ -2,8 +2,9 @@
 
 use super::dataset::Dataset;
 use super::folds::Fold;
-use super::model::network::{Plan, softmax};
+use super::model::network::Plan;
 use tealight_core::{Module, Result, StateDict};
+use tealight_kernels::softmax::softmax;
 use tealight_mlp::Mlp;
 
 /// A smaller share of the loss is kept, but does not buy more epochs.
@@ -53,14 +54,14 @@ impl<'a> Stopping<'a> {
     pub fn note(&mut self, net: &Mlp, training_loss: f32) -> Result<f32> {
         let (mut outputs, width) = (vec![0.; self.outputs.len()], self.data.outputs.count());
         net.predictor()?.predict(&self.x, &mut outputs)?;
-        let (mut losses, mut answer) = (vec![0.; self.best_elsewhere.len()], vec![0.; width]);
-        for ((raw, &wanted), &part) in outputs.chunks(width).zip(&self.wanted).zip(&self.fold.parts)
+        let (mut losses, mut answers) = (vec![0.; self.best_elsewhere.len()], outputs.clone());
+        if self.data.probabilities {
+            softmax(&outputs, width, &mut answers);
+        }
+        for ((answer, &wanted), &part) in
+            answers.chunks(width).zip(&self.wanted).zip(&self.fold.parts)
         {
-            answer.copy_from_slice(raw);
-            if self.data.probabilities {
-                softmax(&mut answer);
-            }
-            losses[part] += self.data.loss(&answer, wanted);
+            losses[part] += self.data.loss(answer, wanted);
         }
         let total: f64 = losses.iter().sum();
         for (best, own) in self.best_elsewhere.iter_mut().zip(&losses) {

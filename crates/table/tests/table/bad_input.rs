@@ -11,10 +11,7 @@ fn a_bad_table_is_refused_with_its_cause() -> Result<()> {
     fails(read(&text.replace("\n74.25,", "\n"), "service"), &["line 4", "2 cells", "3 columns"]);
     fails(read(&text.replace("\n74.25,", "\n74,25,"), "service"), &["line 4", "4 cells"]);
     fails(read(&text.replace("\n74.25,", "\n\"74.25,"), "service"), &["line 4", "never closed"]);
-    fails(
-        read(&text.replace("region", "Kilos"), "service"),
-        &["\"kilos\"", "column 1", "column 2"],
-    );
+    fails(read(&text.replace("kilos,region", "1,1"), "service"), &["\"1\"", "--no-header"]);
     fails(read("", "service"), &["empty"]);
     fails(read(&parcels(0), "service"), &["no rows"]);
     fails(read(&text, "kilos")?.train(Learner::Perceptron, |_| {}), &["only classifies"]);

@@ -80,6 +80,7 @@ fn counts_of_seconds_or_days_are_dates_under_a_name_for_one() -> Result<()> {
 fn codes_are_categories() -> Result<()> {
     assert_eq!(taken_for("area", |i| format!("{:05}", i % 12 * 7_919))?, "12 categories");
     assert_eq!(taken_for("ZIP", |i| (10_001 + i % 12 * 7_919).to_string())?, "12 categories");
+    assert_eq!(taken_for("lines of code", |i| (i * 37 % 101 * 9).to_string())?, "number");
     assert_eq!(taken_for("share", |i| format!("0.{}", i % 12))?, "number");
     Ok(())
 }

@@ -4,14 +4,20 @@ mod bad_input;
 mod cells;
 mod columns;
 mod files;
+mod layouts;
+mod misreads;
 mod models;
 mod predictions;
+mod published;
+mod questions;
+mod ranges;
 mod real_tables;
 mod recipe;
 mod spellings;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use tealight_core::Result;
-use tealight_table::{Columns, Csv, Learner, Model, Prediction, Table};
+use tealight_table::{Columns, Csv, Learner, Model, Prediction, Score, Table, Trained};
 
 fn csv(text: &(impl AsRef<[u8]> + ?Sized)) -> Csv<'_> {
     Csv::from_reader(text.as_ref())
@@ -41,6 +47,32 @@ fn train(table: &Table, learner: Learner) -> Result<Model> {
 
 fn predict(model: &Model, csv: Csv) -> Result<Vec<Prediction>> {
     model.predict(csv)?.collect()
+}
+
+/// A number from 0 to 1 that is the same for the same row and column.
+fn chance(row: usize, column: usize) -> f64 {
+    let mut hasher = DefaultHasher::new();
+    (row, column).hash(&mut hasher);
+    (hasher.finish() % 10_000) as f64 / 1e4
+}
+
+/// Noise with a deviation of 1.
+fn noise(row: usize) -> f64 {
+    2. * ((90..93).map(|column| chance(row, column)).sum::<f64>() - 1.5)
+}
+
+fn toss(row: usize) -> &'static str {
+    if chance(row, 99) < 0.5 { "heads" } else { "tails" }
+}
+
+fn trained(text: &str, columns: Columns) -> Result<Trained> {
+    tealight_core::manual_seed(0);
+    Table::read(csv(text), &columns)?.train(Learner::Mlp, |_| {})
+}
+
+fn rmse(model: &Model, text: &str) -> Result<f64> {
+    let Score::Numbers { rmse, .. } = model.evaluate(csv(text))?.score else { panic!() };
+    Ok(rmse)
 }
 
 /// The error is one line, with each of the phrases.

@@ -62,6 +62,25 @@ fn kept_columns_come_first_and_stay_text() -> Result<()> {
 }
 
 #[test]
+fn the_output_has_the_files_separator_and_decimal_mark() -> Result<()> {
+    let european = rows("a;y", 30, |i| format!("{i},5;{},25", 2 * i + 1));
+    let model = train(&read(&european, "y")?, Learner::Mlp)?.range(0.8)?;
+    let output = |text: &str| {
+        let mut written = Vec::new();
+        model.predict(csv(text))?.keep_all().write_csv(&mut written)?;
+        Result::<_>::Ok(String::from_utf8(written).unwrap())
+    };
+    let plain = output("id,a\nk,7.5\n")?;
+    assert!(plain.starts_with("id,a,prediction,low,high\nk,7.5,15."), "{plain}");
+    let semicolons = plain.replace(',', ";");
+    assert_eq!(output("id;a\nk;7,5\n")?, semicolons.replace('.', ","));
+    assert_eq!(output("id;a\nk;7.5\n")?, semicolons);
+    assert_eq!(output("id\ta\nk\t7.5\n")?, plain.replace(',', "\t"));
+    assert!(output("a\n7,5\n8,5\n")?.starts_with("a;prediction;low;high\n7,5;15,"));
+    Ok(())
+}
+
+#[test]
 fn a_bad_row_ends_the_output_or_leaves_a_gap_in_it() -> Result<()> {
     let (model, text) = (sorter()?, "id,kilos,region\na,1,north\nb,light,north\nc,2\nd,99,north\n");
     let mut written = Vec::new();

@@ -1,35 +1,8 @@
 //! Whether a model knows how sure it is, and whether its score is that for new rows.
 
-use crate::{csv, fails, noticed, parcels, predict, read, rows};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use crate::{chance, csv, noise, noticed, parcels, predict, read, rmse, rows, toss, trained};
 use tealight_core::Result;
-use tealight_table::{Columns, Learner, Model, Score, Table, Trained};
-
-/// A number from 0 to 1 that is the same for the same row and column.
-fn chance(row: usize, column: usize) -> f64 {
-    let mut hasher = DefaultHasher::new();
-    (row, column).hash(&mut hasher);
-    (hasher.finish() % 10_000) as f64 / 1e4
-}
-
-/// Noise with a deviation of 1.
-fn noise(row: usize) -> f64 {
-    2. * ((90..93).map(|column| chance(row, column)).sum::<f64>() - 1.5)
-}
-
-fn toss(row: usize) -> &'static str {
-    if chance(row, 99) < 0.5 { "heads" } else { "tails" }
-}
-
-fn trained(text: &str, columns: Columns) -> Result<Trained> {
-    tealight_core::manual_seed(0);
-    Table::read(csv(text), &columns)?.train(Learner::Mlp, |_| {})
-}
-
-fn rmse(model: &Model, text: &str) -> Result<f64> {
-    let Score::Numbers { rmse, .. } = model.evaluate(csv(text))?.score else { panic!() };
-    Ok(rmse)
-}
+use tealight_table::{Columns, Learner, Table};
 
 #[test]
 fn a_coin_is_not_predicted() -> Result<()> {
@@ -64,6 +37,16 @@ fn the_score_is_that_on_new_rows_and_the_columns_are_ranked() -> Result<()> {
     assert!((printed.linear.unwrap() - 19.75f64.sqrt()).abs() < 0.4);
     assert!(validation.importances.iter().map(|(name, _)| name).eq(["b", "c", "a"]));
     assert!(trained.notices.is_empty(), "{:?}", trained.notices);
+
+    let file = tempfile::NamedTempFile::new()?;
+    trained.report(&file)?;
+    let page = std::fs::read_to_string(&file)?;
+    for (column, course) in [("b", "falls and then rises"), ("c", "rises")] {
+        assert!(
+            page.contains(&format!("<h3>{column}</h3>\n<p>The prediction {course} as it grows")),
+            "{page}"
+        );
+    }
     Ok(())
 }
 
@@ -93,20 +76,6 @@ fn so_are_the_rows_of_a_group() -> Result<()> {
     let auc = together.model.validation().unwrap().measure("AUC").unwrap();
     assert!((auc.value - 0.5).abs() < 3. * auc.standard_error, "{together}");
     assert!(together.model.inputs().eq(["a", "b"]));
-    fails(trained(&text, columns().group("patient").time("a")), &["--group and --time"]);
-    Ok(())
-}
-
-#[test]
-fn with_a_time_the_latest_rows_are_scored_and_then_learned() -> Result<()> {
-    // The file is out of order, and the level jumps by 50 for the last fifth of the time.
-    let text = rows("step,x,y", 100, |i| {
-        let step = i * 37 % 100;
-        format!("{step},{},{}", chance(i, 0), noise(i) + if step < 80 { 0. } else { 50. })
-    });
-    let trained = trained(&text, Columns::predicting("y").time("step"))?;
-    assert!(trained.validation_rows == 20 && trained.score > 40., "{trained}");
-    assert!(trained.model.predict_row([("step", "99"), ("x", "0.5")])?.number().unwrap() > 15.);
     Ok(())
 }
 
@@ -174,6 +143,7 @@ fn the_report_stands_alone_and_keeps_text_as_text() -> Result<()> {
         "Calibration",
         "<circle",
         "Importance",
+        "Effects",
         "&lt;script&gt;",
         "&lt;img src=x&gt;",
         &format!("{:.4}", trained.score),
@@ -182,5 +152,17 @@ fn the_report_stands_alone_and_keeps_text_as_text() -> Result<()> {
     }
     assert!(!page.contains("<script") && !page.contains("<img") && !page.contains("http"));
     assert_eq!(page.matches("</title>").count(), 1);
+    Ok(())
+}
+
+#[test]
+fn hundreds_of_categories_are_all_kept() -> Result<()> {
+    let text = rows("store,y", 600, |i| format!("shop {},{}", i % 300, toss(i % 300)));
+    let model = crate::train(
+        &Table::read(csv(&text), &Columns::predicting("y").categorical("store"))?,
+        Learner::Perceptron,
+    )?;
+    let mut predictions = model.predict(csv(&text))?;
+    assert!(predictions.by_ref().count() == 600 && predictions.warnings().is_empty());
     Ok(())
 }

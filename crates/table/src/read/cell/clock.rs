@@ -3,7 +3,7 @@
 use super::text::narrow;
 use super::unit::is_among;
 
-pub(super) const DAY: f64 = 86_400.;
+pub(crate) const DAY: f64 = 86_400.;
 const MORNING: [&str; 6] = ["am", "a.m.", "a. m.", "午前", "上午", "오전"];
 const AFTERNOON: [&str; 6] = ["pm", "p.m.", "p. m.", "午後", "下午", "오후"];
 
@@ -19,7 +19,17 @@ pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
     if text.len() > 32 {
         return [None, None];
     }
-    seconds(&narrow(text).to_lowercase()).map(|seconds| Some(seconds? / DAY))
+    let (sign, text) = text.strip_prefix(['-', '−']).map_or((1., text), |rest| (-1., rest));
+    seconds(&narrow(text).to_lowercase()).map(|seconds| Some(sign * seconds? / DAY))
+}
+
+/// Seconds as `4:52:58`, with up to this many `decimals`.
+pub(crate) fn text(seconds: f64, decimals: i32) -> String {
+    let parts = 10f64.powi(decimals);
+    let ticks = (seconds.abs() * parts).round();
+    let (whole, sign) = ((ticks / parts) as u64, if seconds < 0. && ticks > 0. { "-" } else { "" });
+    let fraction = (ticks % parts / parts).to_string();
+    format!("{sign}{}:{:02}:{:02}{}", whole / 3600, whole / 60 % 60, whole % 60, &fraction[1..])
 }
 
 /// The same in seconds, for text in lower case.
@@ -42,7 +52,9 @@ pub(super) fn seconds(text: &str) -> [Option<f64>; 2] {
         let value = format!("{whole}.{fraction}").parse::<f64>().ok();
         value.filter(|value| whole.len() == 2 && digits(whole) && digits(fraction) && *value < 60.)
     };
-    let first = parts[0].parse::<f64>().ok().filter(|_| parts[0].len() <= 3 && digits(parts[0]));
+    let first = parts[0].parse::<f64>().ok().filter(|_| {
+        parts[0].len() <= 3 + usize::from(parts.len() == 3 && !dotted) && digits(parts[0])
+    });
     let rest: Option<Vec<_>> = parts[1..].iter().map(|part| sixtieths(part)).collect();
     let (Some(first), Some(rest)) = (first, rest) else { return [None, None] };
     let hours = match half {

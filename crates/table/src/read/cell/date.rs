@@ -31,8 +31,13 @@ const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday
 const FILLERS: &str =
     "st nd rd th er º of de del at um a kl klo г года r 年 月 日 火 水 木 金 土 년 월 일";
 
+/// The first of the hundred years that two digits stand for, where nothing says otherwise.
+pub(crate) const FIRST_YEAR: i16 = 1969;
+
 /// Days since 1970, with the day before the month and with the month before the day.
-pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
+///
+/// A year of two digits is one of the hundred from `first_year`.
+pub(super) fn readings(text: &str, first_year: i16) -> [Option<f64>; 2] {
     let text = narrow(text);
     if let Some(days) = counted(&text) {
         return [Some(days); 2];
@@ -52,9 +57,9 @@ pub(super) fn readings(text: &str) -> [Option<f64>; 2] {
             usize::from(!text.contains(':') && text.len() - at <= 6),
         );
         let seconds = clock::seconds(&time)[0].filter(|seconds| *seconds <= DAY)?;
-        Some((dates(&text[..at])?, seconds.floor()))
+        Some((dates(&text[..at], first_year)?, seconds.floor()))
     });
-    let Some((dates, seconds)) = timed.or_else(|| Some((dates(text)?, 0.))) else {
+    let Some((dates, seconds)) = timed.or_else(|| Some((dates(text, first_year)?, 0.))) else {
         return [None, None];
     };
     dates.map(|date| {
@@ -132,16 +137,18 @@ fn without_zone(text: &str) -> (&str, f64) {
 /// Whether `text` is a date such as `20240309` or `20240309183000`.
 pub(crate) fn is_compact(text: &str) -> bool {
     let is_digits = matches!(text.len(), 8 | 14) && text.bytes().all(|byte| byte.is_ascii_digit());
-    is_digits && readings(text)[0].is_some()
+    is_digits && readings(text, FIRST_YEAR)[0].is_some()
 }
 
 fn compact(text: &str) -> Option<Date> {
     let fits = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
-    (fits && ("19".."21").contains(&text)).then(|| date(&text[..4], &text[4..6], &text[6..]))?
+    (fits && ("19".."21").contains(&text))
+        .then(|| date(&text[..4], &text[4..6], &text[6..], FIRST_YEAR))?
 }
 
 /// The date with the day first and with the month first, unless it is neither.
-fn dates(text: &str) -> Option<[Option<Date>; 2]> {
+fn dates(text: &str, first_year: i16) -> Option<[Option<Date>; 2]> {
+    let date = |year: &str, month: &str, day: &str| date(year, month, day, first_year);
     let text: String = text.nfd().filter(|&c| !is_combining_mark(c)).nfc().collect();
     let mut parts = Vec::new();
     for mut rest in text.split([' ', '-', '/', '.', ',', '(', ')']) {
@@ -190,13 +197,12 @@ fn dates(text: &str) -> Option<[Option<Date>; 2]> {
     only.map(|date| [Some(date); 2])
 }
 
-fn date(year: &str, month: &str, day: &str) -> Option<Date> {
+fn date(year: &str, month: &str, day: &str, first_year: i16) -> Option<Date> {
     let small =
         |digits: &str| digits.parse::<u8>().ok().filter(|_| digits.len() <= 2).map(|n| n as i8);
     let year = match (year.len(), year.parse::<u16>().ok()? as i16) {
         (4, year) => year,
-        (2, year @ 69..) => 1900 + year,
-        (2, year) => 2000 + year,
+        (2, year) => first_year + (year - first_year).rem_euclid(100),
         _ => return None,
     };
     Date::new(year, small(month).or_else(|| named_month(month))?, small(day)?).ok()

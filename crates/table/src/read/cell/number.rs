@@ -1,9 +1,24 @@
 //! Numbers as people and spreadsheets write them.
 
+use super::scale::Convention;
 use super::text::narrow;
-use super::{Convention, unit};
+use super::unit;
+use std::borrow::Cow;
 
 const GROUP_MARKS: [char; 3] = [' ', '\'', '’'];
+/// Estimated, provisional, revised, unreliable and a break in the series. A lone `b` may be billions.
+const FLAGS: &str = "e p r u ep pe be bp";
+/// Bounds in words, with the sign that each stands for: before the number, and after it.
+const LEADING: [(&str, &str); 6] = [
+    ("less than ", "<"),
+    ("under ", "<"),
+    ("below ", "<"),
+    ("more than ", ">"),
+    ("over ", ">"),
+    ("above ", ">"),
+];
+const TRAILING: &str =
+    "more older over above up higher greater less fewer younger under below lower";
 
 /// A number, and what was written around it.
 #[derive(Debug, Default)]
@@ -13,6 +28,10 @@ pub(crate) struct Written {
     pub unit: Option<String>,
     /// Whether it is only a bound, such as `<4` or `10+`.
     pub is_bound: bool,
+    /// Whether it has a statistician's flag after it, such as the `p` of `57 p` for provisional.
+    pub is_flagged: bool,
+    /// Whether it has a percent sign. Its readings are then hundredths of what is written.
+    pub is_percent: bool,
 }
 
 /// Whether `text` is a number with no more around it than a currency.
@@ -25,8 +44,19 @@ impl Written {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
             return Some(Self { readings: [Some(text.parse().ok()?); 2], ..Self::default() });
         }
+        // The commonest form. Three decimals could be thousands instead.
+        if let Some((whole, 1 | 2 | 4..)) =
+            text.split_once('.').map(|(whole, rest)| (whole, rest.len()))
+            && whole.ends_with(|c: char| c.is_ascii_digit())
+            && let Ok(number) = text.parse::<f64>()
+        {
+            return Some(Self { readings: [Some(number + 0.), None], ..Self::default() });
+        } else if text.is_ascii() && !text.contains(|c: char| c.is_ascii_digit() || c == '-') {
+            return None;
+        }
         let text = narrow(text);
-        let text = respelled(&text).map_or(text, Into::into);
+        let (text, is_flagged) = without_flag(&text).map_or((&*text, false), |rest| (rest, true));
+        let text = respelled(text).map_or(Cow::from(text), Into::into);
         let (before, digits, after) = split(&text)?;
         let bound = before.trim_start_matches(['<', '>', '≤', '≥', '=', '~', '≈']);
         let (bound, before) = before.split_at(before.len() - bound.len());
@@ -54,11 +84,17 @@ impl Written {
             Some(factor * size + 0.)
         });
         let is_bound = or_more || !bound.is_empty();
-        (readings != [None, None]).then_some(Self { readings, unit, is_bound })
+        (readings != [None, None]).then_some(Self {
+            readings,
+            unit,
+            is_bound,
+            is_flagged,
+            is_percent: !exponent.is_empty(),
+        })
     }
 
     pub fn is_plain(&self) -> bool {
-        !self.is_bound && self.unit.as_deref().is_none_or(unit::is_currency)
+        !self.is_bound && !self.is_flagged && self.unit.as_deref().is_none_or(unit::is_currency)
     }
 
     /// Whether the mark in `2.166` or `2,166` is a point, if the conventions read it differently.
@@ -83,8 +119,42 @@ impl Written {
     }
 }
 
+/// `text` without the flag that ends it, as in `36 e`, `12*` or `4.5 [p]`.
+fn without_flag(text: &str) -> Option<&str> {
+    let bracketed = || {
+        let (rest, flag) = text.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+        (flag.len() == 1
+            && flag.bytes().all(|byte| byte.is_ascii_lowercase())
+            && !"gklmst".contains(flag))
+        .then_some(rest)
+    };
+    let lettered = || {
+        text.rsplit_once(' ').filter(|(_, flag)| unit::is_among(flag, FLAGS)).map(|(rest, _)| rest)
+    };
+    let starred =
+        Some(text.trim_end_matches(['*', '†', '‡'])).filter(|rest| rest.len() < text.len());
+    starred.or_else(bracketed).or_else(lettered).map(str::trim_end)
+}
+
+/// A bound in words, with a sign in their place. `10 or younger` is about 10.
+fn bound_in_words(text: &str) -> Option<String> {
+    let text =
+        Some(text).filter(|text| text.len() < 40 && text.contains(' '))?.to_ascii_lowercase();
+    let leading = LEADING
+        .iter()
+        .find_map(|(words, sign)| Some(format!("{sign}{}", text.strip_prefix(words)?)));
+    let (number, end) = [" or ", " and ", " & "]
+        .iter()
+        .find_map(|joint| text.rsplit_once(joint))
+        .unwrap_or_default();
+    leading.or_else(|| unit::is_among(end, TRAILING).then(|| format!("~{number}")))
+}
+
 /// A trade's own way to write a number, in the usual way.
 fn respelled(text: &str) -> Option<String> {
+    if let Some(bound) = bound_in_words(text) {
+        return Some(bound);
+    }
     if let Some(rest) = text.strip_suffix('-').map(str::trim_end) {
         // Ledgers put the minus last, and accountants write `$ -` for nothing.
         let is_amount = rest.ends_with(|c: char| c.is_ascii_digit()) && !rest.contains('-');

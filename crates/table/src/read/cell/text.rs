@@ -8,6 +8,40 @@ const MISSING: [&str; 11] =
 /// Spreadsheets' errors that do not end in `!` or `?`, as the rest do in every language.
 const ERRORS: [&str; 9] =
     ["#nv", "#n/d", "#n/b", "#н/д", "#saknas", "#i/t", "#yok", "#getting_data", "#error"];
+const GAPS: [&str; 16] = [
+    ".",
+    "..",
+    "...",
+    "…",
+    ":",
+    "none",
+    "missing",
+    "suppressed",
+    "withheld",
+    "confidential",
+    "redacted",
+    "(d)",
+    "(s)",
+    "(x)",
+    "[c]",
+    "[x]",
+];
+/// No and yes, as people and the world's spreadsheets write them.
+const TRUTHS: [[&str; 2]; 13] = [
+    ["0", "1"],
+    ["false", "true"],
+    ["no", "yes"],
+    ["f", "t"],
+    ["n", "y"],
+    ["falsch", "wahr"],
+    ["nein", "ja"],
+    ["faux", "vrai"],
+    ["non", "oui"],
+    ["falso", "verdadero"],
+    ["falso", "verdadeiro"],
+    ["falso", "vero"],
+    ["onwaar", "waar"],
+];
 
 /// Whether `text` marks a missing cell in any column.
 pub(crate) fn is_missing(text: &str) -> bool {
@@ -27,8 +61,46 @@ fn is_error(text: &str) -> bool {
 
 /// Whether it does among numbers or dates. These further marks could well be the name of a class.
 pub(crate) fn is_gap(text: &str) -> bool {
-    let marks = ["-", "--", "–", "—", ".", "none", "missing"];
-    is_missing(text) || marks.iter().any(|mark| mark.eq_ignore_ascii_case(text))
+    is_missing(text) || is_dash(text) || GAPS.iter().any(|mark| mark.eq_ignore_ascii_case(text))
+}
+
+/// Most files mean a missing number by it, but accountants mean zero.
+pub(crate) fn is_dash(text: &str) -> bool {
+    matches!(text, "-" | "--" | "–" | "—" | "−")
+}
+
+/// Whether a category's key means yes or no, if it means either.
+pub(crate) fn truth(key: &str) -> Option<bool> {
+    TRUTHS.iter().find_map(|pair| pair.iter().position(|word| *word == key)).map(|side| side == 1)
+}
+
+/// The place of the one among `keys` that means the same yes or no as `key`, if they have one of each.
+pub(crate) fn synonym<'a>(keys: impl Iterator<Item = &'a str>, key: &str) -> Option<usize> {
+    let own = truth(key)?;
+    match keys
+        .take(8)
+        .enumerate()
+        .filter_map(|(place, key)| Some((place, truth(key)?)))
+        .collect::<Vec<_>>()[..]
+    {
+        [first, second] if first.1 != second.1 => {
+            Some(if first.1 == own { first.0 } else { second.0 })
+        }
+        _ => None,
+    }
+}
+
+/// Whether `keys` are no more than yes and no, in several spellings. A letter counts only beside its opposite.
+pub(crate) fn are_truths(keys: &[String]) -> bool {
+    let has = |word: &str| keys.iter().any(|key| key == word);
+    let fits = |key: &String| {
+        let is_letter = key.len() == 1 && key.starts_with(char::is_alphabetic);
+        TRUTHS
+            .iter()
+            .any(|pair| pair.contains(&&**key) && (!is_letter || pair.iter().all(|word| has(word))))
+    };
+    keys.iter().all(fits)
+        && [false, true].iter().all(|&side| keys.iter().any(|key| truth(key) == Some(side)))
 }
 
 pub(crate) fn single_spaced(text: &str) -> String {

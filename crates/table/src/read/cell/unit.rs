@@ -18,8 +18,19 @@ const ALIASES: [(&str, &str); 7] = [
 ];
 /// Endings that make a rank or a time, and not a measure.
 const NO_UNITS: &str = "st nd rd th am pm a.m p.m";
-/// Endings that may multiply a number, so that one without them is on another scale.
-const MAGNITUDES: &str = "k m b mm mn bn mio mil mrd tsd thousand million billion lakh cr 万 億 亿";
+/// Endings that multiply a number.
+const MAGNITUDES: [(f64, &str); 8] = [
+    (1e3, "k thousand tsd"),
+    (1e4, "万"),
+    (1e5, "lakh"),
+    (1e6, "m mn million mio"),
+    (1e7, "crore"),
+    (1e8, "億 亿"),
+    (1e9, "b bn billion mrd"),
+    (1e12, "tn trillion"),
+];
+/// Endings that may, or that mean different sizes in different places.
+const UNCLEAR_MAGNITUDES: &str = "mm mil cr";
 
 pub(crate) fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
@@ -72,7 +83,21 @@ pub(crate) fn is_currency(unit: &str) -> bool {
 }
 
 pub(crate) fn is_magnitude(unit: &str) -> bool {
-    is_among(unit, MAGNITUDES)
+    is_among(unit, UNCLEAR_MAGNITUDES) || multiple(unit).is_some_and(|(money, _)| money.is_none())
+}
+
+/// The currency, if any, and the multiplier in a unit such as `k`, `$ m` or `mio. €`.
+pub(crate) fn multiple(unit: &str) -> Option<(Option<String>, f64)> {
+    let mut words =
+        MAGNITUDES.iter().flat_map(|(size, names)| names.split(' ').map(move |name| (*size, name)));
+    words.find_map(|(size, name)| {
+        let rest = canonical(
+            unit.strip_suffix(name).or(unit.strip_prefix(name))?.trim_matches([' ', '.']),
+        );
+        // The `m` of `mx$` multiplies nothing.
+        let is_money = is_currency(&rest) && (rest.chars().count() == 1 || unit.contains(' '));
+        (rest.is_empty() || is_money).then(|| (Some(rest).filter(|rest| !rest.is_empty()), size))
+    })
 }
 
 /// Whether two units are one, or a word and its plural.

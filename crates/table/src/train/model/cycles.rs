@@ -34,7 +34,7 @@ impl Cycle {
                 &[(Self::Hour, 2.), (Self::Weekday, 13.), (Self::Season, 270.), (Self::Month, 600.)]
             }
             // Longer times are durations.
-            Scale::Clock if high <= 1. => &[(Self::Hour, 0.2)],
+            Scale::Clock if low >= 0. && high <= 1. => &[(Self::Hour, 0.2)],
             _ => &[],
         };
         let telling = cycles.iter().filter(|&&(cycle, days)| high - low >= days && varies(cycle));

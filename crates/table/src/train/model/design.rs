@@ -2,10 +2,11 @@
 
 use super::encoder::Encoder;
 use super::network::Plan;
+use super::outputs::Outputs;
+use super::spread::Spread;
 use super::validation::Validation;
-use crate::columns::target::Outputs;
 use crate::limits;
-use crate::read::Notation;
+use crate::read::{Aliases, Notation};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use tealight_core::Result;
@@ -21,6 +22,8 @@ pub(crate) struct Design {
     pub columns: Vec<String>,
     pub numbered: bool,
     #[serde(default)]
+    pub aliases: Aliases,
+    #[serde(default)]
     pub reading: Notation,
     /// Positions in `columns`.
     pub target: usize,
@@ -33,6 +36,7 @@ pub(crate) struct Design {
     #[serde(default)]
     pub members: Vec<Plan>,
     pub validation: Option<Validation>,
+    pub spread: Option<Spread>,
 }
 
 /// What format version 1 has in place of `members`: networks that are all alike.
@@ -77,6 +81,7 @@ impl Design {
             && design.target < design.columns.len()
             && design.inputs.is_sorted_by(|a, b| a.0 < b.0)
             && design.inputs.iter().all(|(column, _)| *column < design.columns.len())
+            && design.spread.as_ref().is_none_or(|spread| spread.is_sound(design.inputs.len()))
             && design.positive.is_none_or(|class| class < 2 && design.outputs.count() == 2)
             && !matches!(design.outputs, Outputs::Number { deviation, .. } if deviation <= 0.);
         ensure!(sound, "{DAMAGED}");

@@ -4,14 +4,12 @@
 //! belong to each network.
 
 use super::cycles::Cycle;
-use crate::columns::target::mean_and_deviation;
+use super::outputs::mean_and_deviation;
 use crate::columns::values::{Quantities, Values, known_words, place};
 use crate::read::Notation;
-use crate::read::cell::{self, Form};
+use crate::read::cell::{self, Form, Percent, calendar};
 use serde::{Deserialize, Serialize};
 
-/// Rarer categories than these have too few rows to learn from.
-pub(crate) const KEPT_CATEGORIES: usize = 256;
 /// What the smooth clip tends to.
 const CLIP: f64 = 3.;
 
@@ -57,9 +55,19 @@ pub(crate) enum Value {
     Ones(Vec<u32>),
 }
 
+impl Value {
+    /// One number for it: a quantity, or a category's place. What has neither is below them all.
+    pub fn key(&self) -> f64 {
+        match self {
+            Self::Quantity { value, .. } => value.max(f64::MIN),
+            Self::Ones(places) => places.first().map_or(f64::MIN, |&place| place.into()),
+        }
+    }
+}
+
 impl Encoder {
-    /// Fits an encoder to these `rows` alone.
-    pub fn fit(values: &Values, rows: &[usize]) -> Self {
+    /// Fits an encoder to these `rows` alone. It keeps the `most` common categories.
+    pub fn fit(values: &Values, rows: &[usize], most: usize) -> Self {
         match values {
             Values::Quantities(quantities) => Self::Quantity(Quantity::fit(quantities, rows)),
             Values::Words(words) => Self::Words(words.vocabulary.clone()),
@@ -67,8 +75,7 @@ impl Encoder {
                 let mut counts: Vec<_> = categories.keys.iter().map(|key| (0usize, key)).collect();
                 rows.iter().for_each(|&row| counts[categories.rows[row] as usize].0 += 1);
                 counts.sort_by(|a, b| b.cmp(a));
-                let commonest =
-                    counts.into_iter().take(KEPT_CATEGORIES).filter(|&(count, _)| count > 0);
+                let commonest = counts.into_iter().take(most).filter(|&(count, _)| count > 0);
                 let mut kept: Vec<_> = commonest.map(|(_, key)| key.clone()).collect();
                 kept.sort();
                 Self::OneHot(kept)
@@ -119,7 +126,9 @@ impl Encoder {
 pub(crate) fn one_hot(keys: &[String], text: &str, notation: &Notation) -> (Vec<u32>, bool) {
     let (text, key) = (notation.present(text), notation.category(notation.present(text)));
     let wide = cell::text::category_with_width(text).and_then(|key| place(keys, &key));
-    match wide.or_else(|| place(keys, &key)) {
+    let synonym =
+        || cell::text::synonym(keys.iter().map(String::as_str), &key).map(|place| place as u32);
+    match wide.or_else(|| place(keys, &key)).or_else(synonym) {
         // `NA` is missing unless training took it for a category.
         None if cell::is_missing(text) => (Vec::from_iter(place(keys, "")), true),
         found => (Vec::from_iter(found), key.is_empty()),
@@ -155,6 +164,19 @@ impl Quantity {
             }),
             cycles: Cycle::of(quantities, [low, high]),
         }
+    }
+
+    /// How a later file's cells are read: as in training, and by what the training values show.
+    pub fn later_form(&self) -> Form {
+        let mut form = self.form.clone();
+        if let Some(Extent { low, high, .. }) = self.extent {
+            form.first_year = Some(calendar::century_around(low, high));
+            form.takes_truths = (low, high) == (0., 1.);
+            // Not every model says whether its numbers had the sign.
+            form.percent =
+                form.percent.or((10.0..=100.).contains(&high).then_some(Percent::Unclear));
+        }
+        form
     }
 
     /// Whether `value` is outside the training range by more than half its length.

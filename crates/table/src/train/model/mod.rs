@@ -5,18 +5,25 @@ pub(crate) mod design;
 pub(crate) mod encoder;
 pub(crate) mod measures;
 pub(crate) mod network;
+pub(crate) mod outputs;
+mod prediction;
+pub(crate) mod spread;
 pub(crate) mod validation;
 
+pub(crate) use prediction::Answer;
+pub use prediction::Prediction;
+
 use crate::columns::Task;
-use crate::columns::target::{Outputs, find_class};
-use crate::read::cell::excerpt;
+use crate::columns::target::find_class;
+use crate::read::cell::{Scale, excerpt};
 use design::{Design, KIND};
 use encoder::Value;
 use network::{Weights, highest};
+use outputs::Outputs;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use tealight_core::internal::{Checkpoint, check, ensure};
+use tealight_core::internal::{Checkpoint, bail, check, ensure};
 use tealight_core::{Module, Result, StateDict, nn::Activation};
 use tealight_mlp::Mlp;
 use validation::Validation;
@@ -31,6 +38,8 @@ pub struct Model {
     networks: Vec<Weights>,
     classes: Arc<[String]>,
     threshold: Option<f32>,
+    /// The share of rows whose truth a range should hold.
+    pub(crate) range: Option<f64>,
 }
 
 impl Model {
@@ -40,7 +49,7 @@ impl Model {
         } else {
             [].into()
         };
-        Self { design, networks, classes, threshold: None }
+        Self { design, networks, classes, threshold: None, range: None }
     }
 
     /// Writes one safetensors file, atomically.
@@ -83,6 +92,33 @@ impl Model {
         );
         check::fraction("the threshold", probability)?;
         self.threshold = Some(probability as f32);
+        Ok(self)
+    }
+
+    /// Gives each number a [range](Prediction::range) that holds the truth for this `share` of new rows.
+    ///
+    /// It comes from the errors on held-out rows, and is wider where they were larger. It is not saved.
+    pub fn range(mut self, share: f64) -> Result<Self> {
+        let name = excerpt(self.target());
+        ensure!(
+            self.task() == Task::Regress,
+            "a range is for a number, but {name:?} is a class, whose probabilities tell how sure it is; leave --range out"
+        );
+        ensure!(
+            share > 0. && share < 1.,
+            "the range is {share}, but it must be a share between 0 and 1, such as 0.9"
+        );
+        let Some(spread) = &self.design.spread else {
+            bail!(
+                "the model was saved without its held-out errors, which a range is made from; train it again"
+            )
+        };
+        let most = (spread.most_share() * 1e3 + 1e-6).floor() / 1e3;
+        ensure!(
+            share <= most,
+            "the model keeps too few held-out errors for a range of {share}; ask for {most} or less"
+        );
+        self.range = Some(share);
         Ok(self)
     }
 
@@ -138,16 +174,34 @@ impl Model {
                 .for_each(|(mean, answer)| *mean += answer * plan.weight / total);
         }
         check::finite("the model's output", &means, outputs.count(), 0)?;
-        Ok(means.chunks(outputs.count()).map(|means| self.prediction(means)).collect())
+        Ok(means
+            .chunks(outputs.count())
+            .zip(rows)
+            .map(|(means, row)| self.prediction(means, row))
+            .collect())
     }
 
-    fn prediction(&self, means: &[f32]) -> Prediction {
+    fn prediction(&self, means: &[f32], row: &[Value]) -> Prediction {
         Prediction(match self.design.outputs {
-            Outputs::Number { mean, deviation, .. } => {
-                // Further digits would be the noise of f32.
-                let decimals = (6. - deviation.log10().floor()).max(0.) as usize;
-                let value = mean + deviation * f64::from(means[0]);
-                Answer::Number(format!("{value:.decimals$}").parse().unwrap_or(value) + 0.)
+            Outputs::Number { mean, deviation, ref form, floor } => {
+                // Further digits would be the noise of f32, and a clock shows fewer still.
+                let is_duration = form.scale != Scale::Number;
+                let digits = if is_duration { 2. } else { 6. };
+                let decimals = (digits - deviation.log10().floor()).max(0.) as usize;
+                let number = |output: f64| {
+                    let value = (mean + deviation * output).max(floor.unwrap_or(f64::MIN));
+                    format!("{value:.decimals$}").parse().unwrap_or(value) + 0.
+                };
+                let output = self.design.outputs.bounded(means[0]);
+                let spread = self.design.spread.as_ref().zip(self.range);
+                let range =
+                    spread.map(|(spread, share)| spread.range(share, output, row).map(number));
+                let value = number(means[0].into());
+                Answer::Number {
+                    value,
+                    range: range.map(|[low, high]| [low.min(value), high.max(value)]),
+                    is_duration,
+                }
             }
             Outputs::Classes(_) => Answer::Class {
                 place: match self.threshold.zip(self.design.positive) {
@@ -175,48 +229,6 @@ impl fmt::Display for Model {
         match self.validation() {
             Some(validation) => write!(f, "\n{validation}"),
             None => write!(f, "\nwith {} network(s)", self.networks.len()),
-        }
-    }
-}
-
-/// A model's answer for one row. It prints as its class or its number.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Prediction(pub(crate) Answer);
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Answer {
-    Class { place: usize, classes: Arc<[String]>, probabilities: Vec<f32> },
-    Number(f64),
-}
-
-impl Prediction {
-    /// The likeliest class, if the model classifies.
-    pub fn class(&self) -> Option<&str> {
-        if let Answer::Class { place, classes, .. } = &self.0 {
-            Some(&classes[*place])
-        } else {
-            None
-        }
-    }
-
-    /// The number, if the model regresses.
-    pub fn number(&self) -> Option<f64> {
-        if let Answer::Number(number) = self.0 { Some(number) } else { None }
-    }
-
-    /// The probability of each of [`Model::classes`]. A perceptron gives none.
-    pub fn probabilities(&self) -> &[f32] {
-        if let Answer::Class { probabilities, .. } = &self.0 { probabilities } else { &[] }
-    }
-}
-
-impl fmt::Display for Prediction {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.0 {
-            Answer::Class { place, classes, .. } => {
-                f.pad(&tealight_core::internal::printable(&classes[*place]))
-            }
-            Answer::Number(number) => number.fmt(f),
         }
     }
 }

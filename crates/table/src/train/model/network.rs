@@ -1,10 +1,11 @@
 //! One of the networks that a model is the mean of.
 
 use super::encoder::{Encoder, Value};
-use crate::columns::target::Outputs;
+use super::outputs::Outputs;
 use serde::{Deserialize, Serialize};
 use std::borrow::Borrow;
 use tealight_core::Result;
+use tealight_kernels::softmax::softmax;
 use tealight_mlp::{Mlp, Predictor};
 
 /// Everything about a network but its weights.
@@ -76,7 +77,7 @@ impl Plan {
     pub fn finish(&self, raw: &mut [f32], outputs: &Outputs, probabilities: bool) {
         match (outputs, self.logarithm) {
             (Outputs::Classes(classes), _) if probabilities => {
-                raw.chunks_mut(classes.len()).for_each(softmax)
+                softmax(&Vec::from(&*raw), classes.len(), raw)
             }
             (Outputs::Number { mean, deviation, .. }, Some(logarithm)) => {
                 raw.iter_mut().for_each(|y| *y = ((logarithm.target(*y) - mean) / deviation) as f32)
@@ -107,13 +108,6 @@ impl Weights {
         let mut y = vec![0.; x.len() / self.inputs * self.outputs];
         self.predictor.predict(x, &mut y).map(|()| y)
     }
-}
-
-pub(crate) fn softmax(logits: &mut [f32]) {
-    let top = logits[highest(logits)];
-    logits.iter_mut().for_each(|logit| *logit = (*logit - top).exp());
-    let total: f32 = logits.iter().sum();
-    logits.iter_mut().for_each(|share| *share /= total);
 }
 
 pub(crate) fn highest(scores: &[f32]) -> usize {

@@ -25,6 +25,36 @@ pub struct Validation {
     pub measures: Vec<Measure>,
     /// Columns, from the one that matters most, with the rise in [`loss`](Self::loss) when each is shuffled.
     pub importances: Vec<(String, f64)>,
+    /// The scores on later rows, and on new customers or the like, where they are clearly worse.
+    #[serde(default)]
+    pub shifts: Vec<Shift>,
+}
+
+/// How a model does on rows that differ from its table's in one column.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Shift {
+    /// That column.
+    pub column: String,
+    /// Whether the rows are later in it. Otherwise they have new values of it.
+    pub is_later: bool,
+    /// How many rows were scored.
+    pub rows: usize,
+    /// The scores, as in [`Validation::measures`].
+    pub measures: Vec<Measure>,
+}
+
+impl Shift {
+    pub(crate) fn rows_in_words(&self) -> String {
+        if self.is_later { "on later rows".into() } else { format!("on a new {:?}", self.column) }
+    }
+
+    pub(crate) fn question(&self) -> String {
+        match self.is_later {
+            true => format!("how good is it past the last {:?} that it has seen?", self.column),
+            false => format!("how good is it for a {:?} that it has never seen?", self.column),
+        }
+    }
 }
 
 /// One score of a model.
@@ -55,6 +85,35 @@ impl Validation {
             .into_iter()
             .find(|name| self.measure(name).is_some())
             .unwrap_or("the share wrong")
+    }
+
+    /// What its own scores answer, beside those of the shifts.
+    pub(crate) fn question(&self) -> String {
+        let like = |shift: &Shift| match shift.is_later {
+            true => format!("within the table's span of {:?}", shift.column),
+            false => format!("for a {:?} that it knows", shift.column),
+        };
+        printable(&format!(
+            "how good is it {}?",
+            Vec::from_iter(self.shifts.iter().map(like)).join(" and ")
+        ))
+    }
+
+    /// A measure as `train` prints it. The headline tells its `rows`.
+    fn line(&self, measure: &Measure, rows: Option<usize>) -> String {
+        let shown = |value| Self::shown(&measure.name, value);
+        let (rows, trivial) = match (rows, &*measure.name) {
+            (Some(rows), "RMSE") => (format!(" on {rows} rows"), ": always the mean"),
+            (Some(rows), _) => (format!(" on {rows} rows"), ": always the commonest class"),
+            _ => (String::new(), ""),
+        };
+        let (value, error) = (shown(measure.value), shown(measure.standard_error));
+        let (name, about) = (printable(&measure.name), self.about(measure));
+        let baseline = measure.baseline.map(|value| format!("baseline {}{trivial}", shown(value)));
+        let linear = measure.linear.map(|value| format!("linear model {}", shown(value)));
+        let others = Vec::from_iter(baseline.into_iter().chain(linear)).join("; ");
+        let others = if others.is_empty() { others } else { format!(" ({others})") };
+        format!("{name} {value}{about}{rows}, standard error {error}{others}")
     }
 
     /// Names the class that a measure is about, if it is about one.
@@ -91,22 +150,26 @@ impl fmt::Display for Validation {
             )?;
         }
         write!(f, "model: {}\nscored by {}", printable(&self.recipe), printable(&self.method))?;
+        if !self.shifts.is_empty() {
+            write!(f, ", which asks: {}", self.question())?;
+        }
         for (at, measure) in (1..).zip(&self.measures) {
-            let shown = |value| Self::shown(&measure.name, value);
-            let (rows, trivial) = match (at == self.measures.len(), &*measure.name) {
-                (true, "RMSE") => (format!(" on {} rows", self.rows), ": always the mean"),
-                (true, _) => (format!(" on {} rows", self.rows), ": always the commonest class"),
-                _ => (String::new(), ""),
-            };
-            let (value, error) = (shown(measure.value), shown(measure.standard_error));
-            let (name, about) = (printable(&measure.name), self.about(measure));
-            write!(f, "\nvalidation {name} {value}{about}{rows}, standard error {error}")?;
-            let baseline =
-                measure.baseline.map(|value| format!("baseline {}{trivial}", shown(value)));
-            let linear = measure.linear.map(|value| format!("linear model {}", shown(value)));
-            let others: Vec<_> = baseline.into_iter().chain(linear).collect();
-            if !others.is_empty() {
-                write!(f, " ({})", others.join("; "))?;
+            let rows = (at == self.measures.len()).then_some(self.rows);
+            write!(f, "\nvalidation {}", self.line(measure, rows))?;
+        }
+        for shift in &self.shifts {
+            write!(f, "\nclearly worse where the question is: {}", printable(&shift.question()))?;
+            // The headline comes first here, and then the loss that showed the difference.
+            let shown = shift.measures.iter().rev().enumerate();
+            for (at, measure) in
+                shown.filter(|(at, measure)| *at == 0 || measure.name == self.loss())
+            {
+                write!(
+                    f,
+                    "\n{} {}",
+                    printable(&shift.rows_in_words()),
+                    self.line(measure, (at == 0).then_some(shift.rows))
+                )?;
             }
         }
         Ok(())
