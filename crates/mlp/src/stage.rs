@@ -120,10 +120,9 @@ impl Stage {
         if first_non_finite(&self.dw).is_some() {
             return Some(&self.layer.weight);
         }
-        self.layer
-            .bias
-            .as_ref()
-            .filter(|it| first_non_finite(&self.db).is_some() && !it.is_frozen())
+        // Too few numbers to be worth the call of a kernel.
+        let is_finite = self.db.iter().fold(true, |all, slope| all & slope.is_finite());
+        self.layer.bias.as_ref().filter(|bias| !is_finite && !bias.is_frozen())
     }
 
     /// Whether `x` has a NaN or an infinity that no gradient shows. Every input is a factor in `dW`,

@@ -66,7 +66,10 @@ impl Wanted {
                 offers.iter().filter_map(|it| self.names.get(&unwrapped(&it.key, wrappers)));
             (Reverse(names.collect::<HashSet<_>>().len()), wrappers)
         };
-        (0..=2).map(Some).map(known).fold(known(None), Ord::min)
+        match known(None) {
+            all @ (Reverse(count), _) if count == offers.len() => all,
+            some => (0..=2).map(Some).map(known).fold(some, Ord::min),
+        }
     }
 
     pub fn has_any_of<T>(&self, offers: &[Offer<T>]) -> bool {

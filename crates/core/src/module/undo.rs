@@ -1,13 +1,10 @@
 //! Taking back what a failed step wrote on its way, such as a batch norm's statistics.
 
-use crate::candle::TensorId;
-use crate::internal::snapshot;
 use crate::{Parameter, Result, Tensor};
 use std::cell::RefCell;
-use std::collections::{HashMap, hash_map::Entry};
 
-/// Each tensor that was written, with the numbers that it had before.
-type Notes = HashMap<TensorId, (Parameter, Tensor)>;
+/// Each write in order, with the numbers that it replaced.
+type Notes = Vec<(Parameter, Tensor)>;
 
 thread_local! {
     static NOTES: RefCell<Option<Notes>> = const { RefCell::new(None) };
@@ -16,8 +13,9 @@ thread_local! {
 /// Keeps the numbers of `tensor`, which is about to be written, if that may have to be undone.
 pub(crate) fn note(tensor: &Parameter) -> Result<()> {
     NOTES.with_borrow_mut(|notes| {
-        if let Some(Entry::Vacant(room)) = notes.as_mut().map(|notes| notes.entry(tensor.id())) {
-            room.insert((tensor.clone(), snapshot(tensor)?));
+        if let Some(notes) = notes {
+            // It has its storage to itself, and a copy of that costs less than an operation.
+            notes.push((tensor.clone(), tensor.to_candle().copy()?.into()));
         }
         Ok(())
     })
@@ -54,6 +52,6 @@ impl Undo {
 impl Drop for Undo {
     fn drop(&mut self) {
         // The step's own error is the one to report.
-        self.0.values().for_each(|(tensor, old)| drop(tensor.variable().set(old)));
+        self.0.iter().rev().for_each(|(tensor, old)| drop(tensor.variable().set(old)));
     }
 }
