@@ -19,6 +19,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `image` | PNG and JPEG files, alone or in a folder of classes |
+//! | `linalg` | solving, factorising, Fourier transforms and `MultivariateNormal` |
 //! | `onnx` | export to ONNX |
 //! | `plot` | SVG pictures |
 //! | `table` | models that train on a CSV file and predict from raw rows |
@@ -28,12 +29,15 @@
 pub use tealight_core::{
     Buffer, D, DType, Device, Dim, Dims, Epoch, Error, Forward, Gradients, History, Index, Mode,
     Operand, Parameter, Position, Result, Scatter, Shape, Size, Sizes, Skipped, StateDict, Tensor,
-    Training, Visitor, accuracy, autograd, candle, checkpoint, data, distributions, fit,
-    fit_loader, fit_with, manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint,
-    randn, randperm, s, set_num_threads,
+    Training, Visitor, accuracy, autograd, candle, checkpoint, data, fit, fit_loader, fit_with,
+    manual_seed, module::Module, nn, no_grad, optim, predict, rand, randint, randn, randperm, s,
+    set_num_threads,
 };
 #[doc(inline)]
 pub use tealight_derive::FacadeModule as Module;
+#[cfg(feature = "linalg")]
+#[doc(inline)]
+pub use tealight_linalg::{fft, linalg};
 #[doc(inline)]
 pub use tealight_mlp as mlp;
 #[cfg(feature = "onnx")]
@@ -47,6 +51,16 @@ pub use tealight_plot as plot;
 #[cfg(feature = "table")]
 #[doc(inline)]
 pub use tealight_table as table;
+
+/// Probability distributions, like `torch.distributions`. Their draws follow [`manual_seed`], and
+/// gradients flow back to what they were made from.
+pub mod distributions {
+    #[doc(inline)]
+    pub use tealight_core::distributions::{Bernoulli, Categorical, Normal, Uniform};
+    #[cfg(feature = "linalg")]
+    #[doc(inline)]
+    pub use tealight_linalg::MultivariateNormal;
+}
 
 /// What nearly every program needs: `use tealight::prelude::*`.
 pub mod prelude {
@@ -80,4 +94,6 @@ mod manual {
     struct Gpu;
     #[doc = include_str!("../docs/shipping.md")]
     struct Shipping;
+    #[doc = include_str!("../docs/linalg.md")]
+    struct Linalg;
 }

@@ -6,6 +6,7 @@ mod cases;
 mod compositions;
 #[path = "../parity/device.rs"]
 mod device;
+mod distributions;
 mod everyday;
 mod functional;
 mod helper;

@@ -6,6 +6,7 @@
 import sys
 from pathlib import Path
 
+import distributions
 import everyday
 import functional
 import torch
@@ -329,7 +330,7 @@ def oscillator():
 for group in [arithmetic, functions, comparisons, reductions, shapes, indexing, products, losses]:
     group()
 images()
-for group in everyday.GROUPS + functional.GROUPS:
+for group in everyday.GROUPS + functional.GROUPS + distributions.GROUPS:
     group(case)
 critic()
 oscillator()
