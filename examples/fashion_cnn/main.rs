@@ -126,7 +126,7 @@ fn main() -> anyhow::Result<()> {
     draw_mistakes(&test_x, &test_y, &scores, &mistakes)?;
     println!("drew {} and {}", filters.display(), mistakes.display());
     if let Some(path) = &options.onnx {
-        tealight::onnx::export(&net, &test_x.i(..1)?)?.save(path)?;
+        tealight::onnx::export(&net, &test_x.i(..1)?.to_device(&options.device)?)?.save(path)?;
         println!("wrote {}", path.display());
     }
     println!("test accuracy {:.4}", accuracy(&scores, &test_y)?);
