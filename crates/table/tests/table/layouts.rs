@@ -92,6 +92,9 @@ fn the_rows_of_a_header_are_joined() -> Result<()> {
     assert_eq!(names("year,kind,mass,size\n,,kg,")?, "year|kind|mass kg|size");
     assert_eq!(names("year,,mass,Mass")?, "year|column 2|mass (1)|Mass (2)");
 
+    let noted = parcels(20).replacen('\n', "\nkg,,\n", 1) + "\nSource: a survey\n";
+    assert!(Frame::read(csv(&noted))?.names().eq(["kilos kg", "region", "service"]));
+
     let survey = rows("id,Cycle?,Swim?\n,Response,Response", 20, |i| {
         format!("{i},{},{}", ["Yes", "No"][i % 2], ["Yes", "No"][i / 10])
     });

@@ -225,7 +225,9 @@ fn is_heading(rows: &[Row], span: &Range<usize>, is_expected: bool) -> bool {
             body.iter().map(|row| row.cell(column)).filter(|text| !is_gap(text)).collect();
         if is_gap(own) || is_rule(own) {
             blanks += usize::from(
-                (own.is_empty() || is_rule(own)) && below.len() == body.len() && body.len() > 3,
+                (own.is_empty() || is_rule(own))
+                    && 4 * below.len() > 3 * body.len()
+                    && body.len() > 3,
             );
             continue;
         }
