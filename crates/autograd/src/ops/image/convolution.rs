@@ -17,7 +17,7 @@ pub enum Role {
     Output,
 }
 
-/// It takes the two other roles in the order of [`Self::takes`], and then perhaps a bias.
+/// It takes the two other roles in the order of `takes`, and then perhaps a bias.
 #[derive(Clone, Copy)]
 pub struct Convolve {
     pub name: &'static str,
