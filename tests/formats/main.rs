@@ -43,7 +43,7 @@ fn assert_close(found: &[f32], expected: &[f32]) {
 /// The expected outputs are PyTorch's, from the same tensors.
 #[test]
 fn weights() -> Result<()> {
-    for version in ["v1", "v2"] {
+    for version in ["v1", "v2", "v3"] {
         let net = network(0.)?;
         net.load(saved(&format!("{version}/weights")))?;
         assert_close(&outputs(&net)?, &[0.451789, 0.396948, 0.32983, 0.252465]);
@@ -54,7 +54,7 @@ fn weights() -> Result<()> {
 /// The expected outputs are PyTorch's, after one more step from the same state.
 #[test]
 fn optimizer() -> Result<()> {
-    for version in ["v1", "v2"] {
+    for version in ["v1", "v2", "v3"] {
         let net = network(0.)?;
         net.load(saved(&format!("{version}/weights")))?;
         // The file restores every setting, even one that its version did not have.
@@ -98,15 +98,14 @@ fn resume_v1() -> Result<()> {
 }
 
 #[test]
-fn resume_v2() -> Result<()> {
+fn resume_v2_and_v3() -> Result<()> {
     let schedule = |opt: &mut optim::Adam| {
         Scheduler::linear_warmup(opt, 0.1, 10)?.then(10, Scheduler::cosine(opt, 10, 0.)?, opt)
     };
     let share = |t| if t < 10. { 0.1 + 0.09 * t } else { half_cosine(t / 10. - 1.) };
-    assert_close(
-        &resumed("v2/resume", schedule, share)?,
-        &[0.777274, 0.749013, 0.620996, 0.337201],
-    );
+    for name in ["v2/resume", "v3/resume"] {
+        assert_close(&resumed(name, schedule, share)?, &[0.777274, 0.749013, 0.620996, 0.337201]);
+    }
     Ok(())
 }
 
@@ -165,8 +164,8 @@ fn table_regressor_v2() -> Result<()> {
 /// It has ranges, a floor, aliases, multiplied amounts and a duration for its target, which is
 /// given to the second.
 #[test]
-fn table_ranges() -> Result<()> {
-    let model = Model::load(saved("v2/table_ranges"))?.range(0.9)?;
+fn table_ranges_v3() -> Result<()> {
+    let model = Model::load(saved("v3/table_ranges"))?.range(0.9)?;
     for (cells, expected) in [
         (["$1.2M", "80%", "coast"], [3369., 3073., 3644.]),
         (["$255K", "10", "inland"], [1067., 976., 1153.]),

@@ -8,7 +8,7 @@ use safetensors::{Dtype, View, tensor::Metadata};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 /// One key holds everything, because safetensors writes several in an order that varies.
 pub(super) const KEY: &str = "tealight";
 /// The last field. It covers the text before it.
