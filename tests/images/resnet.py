@@ -1,4 +1,4 @@
-"""PyTorch's ResNet-18 on one batch, and after one step: `resnet.py WEIGHTS OUT`."""
+"""PyTorch's ResNet-18 on one batch, its gradients and its next weights: `resnet.py WEIGHTS OUT`."""
 
 import sys
 
@@ -7,7 +7,8 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-state = load_file(sys.argv[1])
+# In f64, so that the error that the test finds is tealight's alone.
+state = {k: t.double() if t.is_floating_point() else t for k, t in load_file(sys.argv[1]).items()}
 
 
 def normed(x: Tensor, conv: str, norm: str, stride: int, training: bool) -> Tensor:
@@ -34,10 +35,10 @@ torch.manual_seed(0)
 x, y = F.interpolate(torch.randn(2, 3, 20, 20), 224, mode="bilinear"), torch.tensor([3, 700])
 # Neighbours in a smooth image nearly tie, and then rounding picks the winner of a max pool.
 x += 0.3 * torch.randn_like(x)
-logits = forward(x, training=False)
+logits = forward(x.double(), training=False)
 weights = [t.requires_grad_() for key, t in state.items() if key.endswith(("weight", "bias"))]
-F.cross_entropy(forward(x, training=True), y).backward()
+F.cross_entropy(forward(x.double(), training=True), y).backward()
+grads = {f"{key}.grad": t.grad for key, t in state.items() if t.grad is not None}
 torch.optim.SGD(weights, lr=1e-3).step()
-save_file(
-    {"x": x, "y": y, "logits": logits} | {k: t.detach() for k, t in state.items()}, sys.argv[2]
-)
+after = {key: t.detach() for key, t in state.items()}
+save_file({"x": x, "y": y, "logits": logits} | grads | after, sys.argv[2])

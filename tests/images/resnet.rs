@@ -16,8 +16,9 @@ fn resnet18_gives_pytorchs_logits_and_its_weights_after_a_step() -> anyhow::Resu
     let status = Command::new("python").arg(script).arg(&path).arg(&out).status()?;
     assert!(status.success(), "put the folder that scripts/python-env prints on PATH");
     let theirs = checkpoint::load_tensors(&out)?;
-    let apart = |a: &Tensor, b: &Tensor| (a - b)?.to_dtype(DType::F32)?.abs();
-    let number = |x: Result<Tensor>| x?.to_scalar::<f32>();
+    let wide = |x: &Tensor| x.to_dtype(DType::F64);
+    let apart = |a: &Tensor, b: &Tensor| (wide(a)? - wide(b))?.abs();
+    let number = |x: Result<Tensor>| x?.to_scalar::<f64>();
 
     let net = model::ResNet18::new(1000)?;
     net.load(&path)?;
@@ -26,22 +27,21 @@ fn resnet18_gives_pytorchs_logits_and_its_weights_after_a_step() -> anyhow::Resu
     assert!(logits < 1e-4, "the logits are {logits} off");
 
     net.train();
-    let before = net.state_dict()?;
-    let loss = F::cross_entropy(&net.forward(&theirs["x"])?, &theirs["y"])?;
-    optim::Sgd::new(net.parameters(), 1e-3)?.step(&loss.backward()?)?;
-    let mut worst = [0f32; 2];
-    for (name, own) in net.state_dict()? {
-        let (miss, step) = (apart(&own, &theirs[&name])?, apart(&before[&name], &theirs[&name])?);
-        let scale = (theirs[&name].to_dtype(DType::F32)?.abs()? + 1.)?;
-        let (most, share) =
-            (number((&miss / scale)?.max_all())?, number(miss.norm()? / step.norm()?)?);
-        // A step is small beside a weight. One ReLU that rounds the other way can change a hundredth of it.
-        assert!(most < 1e-4 && share < 0.02, "{name} is {most} off, and {share} of its step");
-        worst = [worst[0].max(most), worst[1].max(share)];
+    let grads = F::cross_entropy(&net.forward(&theirs["x"])?, &theirs["y"])?.backward()?;
+    let mut worst = 0f64;
+    for (name, parameter) in net.named_parameters() {
+        let (own, exact) = (grads.get(&parameter).expect(&name), &theirs[&format!("{name}.grad")]);
+        let share = number(apart(own, exact)?.norm()? / exact.norm()?)?;
+        println!("{name} {share:e}");
+        worst = worst.max(share);
     }
-    println!(
-        "the logits are within {logits:e}; the weights within {:e}, and {:e} of their step",
-        worst[0], worst[1]
-    );
+    assert!(worst < 1e-4, "a gradient is {worst} off");
+    optim::Sgd::new(net.parameters(), 1e-3)?.step(&grads)?;
+    for (name, own) in net.state_dict()? {
+        let scale = (wide(&theirs[&name])?.abs()? + 1.)?;
+        let most = number((apart(&own, &theirs[&name])? / scale)?.max_all())?;
+        assert!(most < 1e-5, "{name} is {most} off");
+    }
+    println!("the logits are within {logits:e}, and each gradient within {worst:e} of its length");
     Ok(())
 }

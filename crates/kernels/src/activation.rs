@@ -1,8 +1,9 @@
 //! Activation functions and their derivatives.
 
-use crate::address::prefetch_from;
+use crate::fresh::{Filled, Stretch};
 use crate::isa::Isa;
-use crate::tensor::CHUNK;
+use crate::tensor::{Packed, Strided, each};
+use crate::threads::{EXPONENTIAL, NUMBER};
 use crate::vector::{Vector, for_spans};
 
 /// An activation function as a value, which is also a layer.
@@ -27,48 +28,48 @@ pub enum Activation {
     Softplus,
 }
 
-/// `y = f(z)`
+/// `f(z)`
+pub fn of(function: Activation, z: Strided) -> Packed {
+    each([z], function.cost(), &|[z], y| fill(function, z, y))
+}
+
+/// `grad f'(z)`. `read` is `y` if the function [reads its output](Activation::reads_output), or else `z`.
+pub fn back_through(function: Activation, read: Strided, grad: Strided) -> Packed {
+    each([read, grad], function.cost(), &|[read, grad], below| {
+        dispatch!(simd => below.vectors(
+            simd,
+            #[inline(always)]
+            |at| function.chain(at.load(read), at.load(grad)),
+        ))
+    })
+}
+
+/// [`of`] on slices.
 pub fn forward(function: Activation, z: &[f32], y: &mut [f32]) {
+    fill(function, z, y.into());
+}
+
+pub(crate) fn fill(function: Activation, z: &[f32], y: Stretch) -> Filled {
     assert_eq!(z.len(), y.len());
-    let mut ahead = Ahead::of(function, y);
-    dispatch!(simd => for_spans!(simd, at in z.len() => {
-        ahead.advance(simd);
-        at.store(y, function.value(at.load(z)))
-    }))
+    dispatch!(simd => y.vectors(
+        simd,
+        #[inline(always)]
+        |at| function.value(at.load(z)),
+    ))
 }
 
-/// `grad *= f'(z)`. `read` is `y` if the function [reads its output](Activation::reads_output), or else `z`.
+/// [`back_through`] on slices, in place.
 pub fn backward(function: Activation, read: &[f32], grad: &mut [f32]) {
-    backward_from(function, read, None, grad)
-}
-
-/// [`backward`], with the gradient taken from `above` if that is given.
-pub fn backward_from(function: Activation, read: &[f32], above: Option<&[f32]>, grad: &mut [f32]) {
-    assert!(read.len() == grad.len() && above.is_none_or(|above| above.len() == grad.len()));
-    let mut ahead = Ahead::of(function, grad);
+    assert_eq!(read.len(), grad.len());
     dispatch!(simd => for_spans!(simd, at in read.len() => {
-        ahead.advance(simd);
-        at.store(grad, function.chain(at.load(read), at.load(above.unwrap_or(grad))))
+        at.store(grad, function.chain(at.load(read), at.load(grad)))
     }))
 }
 
-/// A tensor's result is zeroed a chunk at a time, which waits for memory. A function with an exponential
-/// in it has the time to fetch the next chunk meanwhile.
-struct Ahead(Option<*const f32>);
-
-impl Ahead {
-    fn of(function: Activation, chunk: &[f32]) -> Self {
-        let is_slow = !matches!(function, Activation::Relu | Activation::LeakyRelu(_));
-        Self((is_slow && chunk.len() == CHUNK).then_some(chunk.as_ptr_range().end))
-    }
-
-    #[inline(always)]
-    fn advance<S: Isa>(&mut self, _: S) {
-        if let Some(next) = &mut self.0 {
-            prefetch_from(*next, 1);
-            *next = next.wrapping_add(S::LANES);
-        }
-    }
+#[doc(hidden)]
+pub fn backward_from(function: Activation, read: &[f32], above: Option<&[f32]>, grad: &mut [f32]) {
+    above.inspect(|above| grad.copy_from_slice(above));
+    backward(function, read, grad)
 }
 
 impl Activation {
@@ -91,6 +92,10 @@ impl Activation {
     #[inline]
     pub fn reads_output(self) -> bool {
         matches!(self, Self::Relu | Self::Tanh | Self::Sigmoid)
+    }
+
+    fn cost(self) -> usize {
+        if matches!(self, Self::Relu | Self::LeakyRelu(_)) { NUMBER } else { EXPONENTIAL }
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ impl Buffer {
     /// `len` zeros.
     #[cold]
     pub fn zeros(len: usize) -> Self {
-        let memory = vec![0.; len.saturating_add(Self::LINE)];
+        let memory = crate::zeros(len.saturating_add(Self::LINE));
         let start = (memory.as_ptr().addr() / size_of::<f32>()).wrapping_neg() % Self::LINE;
         Self { memory, used: start..start + len }
     }

@@ -4,6 +4,8 @@
 use crate::isa::Isa;
 use crate::matmul::{Epilogue, MatrixMut, multiply, new_product};
 pub use crate::matmul::{Matrix, Prepared};
+use crate::sums::RUN;
+use crate::tensor::Strided;
 use crate::vector::{Vector, for_spans};
 use crate::{Activation, Buffer, activation, threads};
 
@@ -23,11 +25,17 @@ impl<'a> Room<'a> {
         match self {
             Self::Slice(slice) => slice,
             Self::Reused(buffer) => buffer.resized(len),
-            Self::Fresh(vector) => {
-                *vector = vec![0.; len];
-                vector
-            }
+            Self::Fresh(_) => unreachable!("a fresh vector is written once"),
         }
+    }
+
+    #[inline(always)]
+    fn activated(self, function: Activation, z: &[f32]) {
+        let Self::Fresh(vector) = self else {
+            return activation::forward(function, z, self.of_len(z.len()));
+        };
+        *vector =
+            activation::of(function, Strided { data: z, dims: &[z.len()], strides: &[1] }).values
     }
 
     #[inline(always)]
@@ -50,10 +58,7 @@ pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], f: Option<Activation>, z
     let epilogue = Epilogue { bias, relu, ..Epilogue::default() };
     match f.filter(|_| !relu) {
         None => _ = y.product(x, weight.t(), epilogue),
-        Some(f) => {
-            let z = z.product(x, weight.t(), epilogue);
-            activation::forward(f, z, y.of_len(z.len()))
-        }
+        Some(f) => y.activated(f, z.product(x, weight.t(), epilogue)),
     }
 }
 
@@ -79,24 +84,32 @@ pub fn weight_gradient(dz: Matrix, x: Matrix, dw: Room) {
 
 /// `db` is the sum of the rows of `dy`.
 pub fn bias_gradient(dy: &[f32], db: &mut [f32]) {
-    /// The fewest terms worth a thread.
-    const LEAST_PART: usize = 1 << 16;
     if dy.is_empty() || db.is_empty() {
         return db.fill(0.);
     }
-    match threads::parts_for(dy.len(), LEAST_PART) {
-        1 => add_columns(dy, db.len(), db),
+    match threads::worth(dy.len().saturating_mul(threads::NUMBER / 2)) {
+        1 if dy.len() <= AT_ONCE * db.len() => add_columns(dy, db.len(), db),
         parts => share_columns(parts, dy, db),
     }
 }
 
+/// The rows that are summed in `f32`, eight at a time. Those sums are added in `f64`.
+const AT_ONCE: usize = 8 * RUN;
+
 /// Kept out of line, so that a small layer does not pay for setting it up.
 #[inline(never)]
 fn share_columns(parts: usize, dy: &[f32], db: &mut [f32]) {
+    const STRIP: usize = 512;
     let width = db.len();
-    let size = width.div_ceil(parts).next_multiple_of(Buffer::LINE);
-    let parts = db.chunks_mut(size).enumerate();
-    threads::share(parts, |(part, db)| add_columns(&dy[part * size..], width, db));
+    let size = width.div_ceil(parts).next_multiple_of(Buffer::LINE).min(STRIP);
+    threads::share(db.chunks_mut(size).enumerate(), |(part, db)| {
+        let mut totals = [0.; STRIP];
+        for rows in dy.chunks(AT_ONCE * width) {
+            add_columns(&rows[part * size..], width, db);
+            totals.iter_mut().zip(&*db).for_each(|(total, &sum)| *total += f64::from(sum));
+        }
+        db.iter_mut().zip(totals).for_each(|(sum, total)| *sum = total as f32);
+    });
 }
 
 /// Sums the first columns of `rows`, which start `width` apart.

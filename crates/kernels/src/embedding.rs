@@ -4,7 +4,7 @@ use crate::vector::for_spans;
 
 /// The row of each index.
 pub fn forward(table: &[f32], width: usize, indices: &[u32]) -> Vec<f32> {
-    let mut rows = Vec::with_capacity(indices.len() * width);
+    let mut rows = crate::room(indices.len() * width);
     indices
         .iter()
         .for_each(|&index| rows.extend_from_slice(&table[index as usize * width..][..width]));

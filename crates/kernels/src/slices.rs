@@ -6,7 +6,10 @@ use crate::vector::{Vector, for_spans};
 /// The dot product of `a` and `b`.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     assert_eq!(a.len(), b.len());
-    dispatch!(simd => dot_on(simd, a, b))
+    /// Runs are summed in `f32`, and those sums in `f64`.
+    const RUN: usize = 4096;
+    let run = |(a, b)| f64::from(dispatch!(simd => dot_on(simd, a, b)));
+    a.chunks(RUN).zip(b.chunks(RUN)).map(run).fold(0., |total, run| total + run) as f32
 }
 
 #[inline(always)]

@@ -83,15 +83,24 @@ impl<S: Isa> Square<S> {
         self.shuffled_from(0)
     }
 
-    /// The sum of each line, in that line's lane: a transposition that adds as it goes.
+    /// The sum of each line, in that line's lane.
     #[inline(always)]
-    pub fn totals(mut self) -> Vector<S> {
+    pub fn totals(self) -> Vector<S> {
+        self.folded(
+            #[inline(always)]
+            |a, b| a + b,
+        )
+    }
+
+    /// A transposition that joins each line's numbers as it goes.
+    #[inline(always)]
+    pub fn folded(mut self, join: impl Fn(Vector<S>, Vector<S>) -> Vector<S>) -> Vector<S> {
         for round in 0..S::LANES.ilog2() {
             let half = S::LANES >> (round + 1);
             for i in 0..half {
                 let (a, b) = (self.0[i], self.0[i + half]);
                 let [low, high] = a.simd.zip(round, a.lanes, b.lanes);
-                self.0[i] = a.with(low) + a.with(high);
+                self.0[i] = join(a.with(low), a.with(high));
             }
         }
         self.0[0]

@@ -2,6 +2,7 @@
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::cell::Cell;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
@@ -34,23 +35,52 @@ pub fn set_num_threads(threads: usize) {
     THREADS.store(if threads == 0 { default_threads() } else { threads.min(MAX_THREADS) }, Relaxed);
 }
 
-/// Into how many parts to cut `work`, if a part smaller than `least` is not worth handing over.
+/// Work is counted in multiply-adds. Reading a number from memory takes as long as so many.
+pub(crate) const NUMBER: usize = 16;
+/// And so does a number that takes an exponential, or the like.
+pub(crate) const EXPONENTIAL: usize = 64;
+
+/// How many threads should share `work`.
 ///
-/// Waking a helper can take as long as several such parts, so only large work does. The few jobs that
+/// Waking a helper can take as long as several parts, so only large work does. The few jobs that
 /// follow it find the helpers awake, with some of their input in cache, and are worth cutting too.
 #[inline]
-pub(crate) fn parts_for(work: usize, least: usize) -> usize {
-    const LARGE: usize = 16;
+pub(crate) fn worth(work: usize) -> usize {
+    /// The least that is worth handing over: about 10 µs.
+    const PART: usize = 1 << 19;
+    const LARGE: usize = 16 * PART;
     const FOLLOWERS: u8 = 8;
     thread_local! {
         static STILL_TO_CUT: Cell<u8> = const { Cell::new(0) };
     }
-    if work < least / 4 || ALONE.get() {
+    if work < PART / 4 || ALONE.get() {
         return 1;
     }
-    let jobs = if work >= LARGE * least { 1 + FOLLOWERS } else { STILL_TO_CUT.get() };
+    let jobs = if work >= LARGE { 1 + FOLLOWERS } else { STILL_TO_CUT.get() };
     STILL_TO_CUT.set(jobs.saturating_sub(1));
-    if jobs == 0 { 1 } else { num_threads().min((work / least).max(2)) }
+    if jobs == 0 { 1 } else { num_threads().min((work / PART).max(2)) }
+}
+
+/// Runs `job` on ranges that cover `0..len` and start at multiples of `unit`, on several threads if the
+/// `work` is worth it.
+#[inline]
+pub(crate) fn in_parts(len: usize, unit: usize, work: usize, job: impl Fn(Range<usize>) + Sync) {
+    match worth(work) {
+        _ if len == 0 => {}
+        threads @ 2.. if len > unit => from_both_ends(threads, len, unit, &job),
+        _ => job(0..len),
+    }
+}
+
+/// The caller works from the front and the helpers from the back. So a late helper holds nothing up,
+/// and two cores each find the half that they wrote last in their caches.
+fn from_both_ends(threads: usize, len: usize, unit: usize, job: &(dyn Fn(Range<usize>) + Sync)) {
+    let size = len.div_ceil(8 * threads).next_multiple_of(unit);
+    let starts = Mutex::new((0..len).step_by(size));
+    on_threads(threads.min(len.div_ceil(size)), &|is_caller| {
+        let next = || if is_caller { locked(&starts).next() } else { locked(&starts).next_back() };
+        std::iter::from_fn(next).for_each(|start| job(start..len.min(start + size)))
+    })
 }
 
 /// Runs `work`, and all that it would share, on this thread.
@@ -76,21 +106,23 @@ fn helpers() -> Option<Arc<ThreadPool>> {
     pool.clone()
 }
 
-/// Runs `work` on each of `parts`. The caller takes parts too, and waits only for those under way.
-/// If there are several, each runs [`alone`], since the other threads have their own.
+/// Runs `work` on each of `parts`, for work that comes cut, as in a slice's chunks. The caller takes
+/// parts too, and waits only for those under way. If there are several, each runs [`alone`], since the
+/// other threads have their own.
 pub(crate) fn share<T>(parts: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
     let threads = if ALONE.get() { 1 } else { parts.len().min(num_threads()) };
     let queue = Mutex::new(parts);
     let next = || locked(&queue).next();
-    on_threads(threads, &|| std::iter::from_fn(next).for_each(&work))
+    on_threads(threads, &|_| std::iter::from_fn(next).for_each(&work))
 }
 
 /// Runs `drain` here, and on as many of the other `threads` as start before that is done.
-fn on_threads(threads: usize, drain: &(dyn Fn() + Sync)) {
-    let Some(pool) = (threads > 1).then(helpers).flatten() else { return drain() };
-    let (drain, panic) = (|| alone(drain), Mutex::new(Ok(())));
+/// It is told whether it runs on the caller.
+fn on_threads(threads: usize, drain: &(dyn Fn(bool) + Sync)) {
+    let Some(pool) = (threads > 1).then(helpers).flatten() else { return drain(true) };
+    let (drain, panic) = (|is_caller| alone(|| drain(is_caller)), Mutex::new(Ok(())));
     let help = || {
-        if let failed @ Err(_) = catch_unwind(AssertUnwindSafe(drain)) {
+        if let failed @ Err(_) = catch_unwind(AssertUnwindSafe(|| drain(false))) {
             *locked(&panic) = failed;
         }
     };
@@ -105,7 +137,7 @@ fn on_threads(threads: usize, drain: &(dyn Fn() + Sync)) {
             }
         });
     }
-    drain();
+    drain(true);
     drop(offer);
     std::mem::replace(&mut *locked(&panic), Ok(())).unwrap_or_else(|panic| resume_unwind(panic))
 }
@@ -156,7 +188,7 @@ mod tests {
         };
         let panic = catch_unwind(|| share(0..2, fail_in_helper)).unwrap_err();
         assert_eq!(panic.downcast_ref(), Some(&"in a helper"));
-        assert_eq!(parts_for(1 << 30, 1), 2, "a panic left the caller alone");
+        assert_eq!(worth(1 << 30), 2, "a panic left the caller alone");
     }
 
     #[test]
@@ -165,7 +197,7 @@ mod tests {
         let sum = AtomicUsize::new(0);
         let nested = |_| {
             let thread = std::thread::current().id();
-            assert_eq!(parts_for(1 << 30, 1), 1);
+            assert_eq!(worth(1 << 30), 1);
             share(1..5, |part| {
                 std::thread::sleep(Duration::from_millis(1));
                 assert_eq!(std::thread::current().id(), thread);
@@ -175,6 +207,6 @@ mod tests {
         share(0..3, nested);
         alone(|| nested(0));
         assert_eq!(sum.into_inner(), 40);
-        share(0..1, |_| assert_eq!(parts_for(1 << 30, 1), 2));
+        share(0..1, |_| assert_eq!(worth(1 << 30), 2));
     }
 }

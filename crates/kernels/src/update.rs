@@ -4,9 +4,6 @@ use crate::isa::Isa;
 use crate::vector::{Span, Vector, for_spans};
 use crate::{Buffer, threads};
 
-/// The fewest weights worth a thread: about 10 µs of work.
-const LEAST_PART: usize = 1 << 15;
-
 /// One step of a rule, with everything that is the same for all weights worked out beforehand.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields are PyTorch's settings of the same names")]
@@ -40,7 +37,7 @@ impl Update {
     /// Moves `weights` along `grads`. `state` holds the rule's buffers one after the other.
     pub fn apply(&self, weights: &mut [f32], grads: &[f32], state: &mut [f32]) {
         assert!(weights.len() == grads.len());
-        match threads::parts_for(weights.len(), LEAST_PART) {
+        match threads::worth(weights.len().saturating_mul(threads::NUMBER)) {
             1 => self.sweep(weights, grads, state.split_at_mut(grads.len()).into()),
             parts => self.share(parts, weights, grads, state),
         }

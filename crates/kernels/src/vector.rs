@@ -121,6 +121,12 @@ impl<S: Isa> Vector<S> {
         self.with(self.simd.abs_f32s(self.lanes))
     }
 
+    /// Either of the two if one is NaN.
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        self.with(self.simd.max_f32s(self.lanes, other.lanes))
+    }
+
     #[inline(always)]
     pub fn sqrt(self) -> Self {
         self.with(self.simd.sqrt_f32s(self.lanes))
@@ -235,8 +241,22 @@ impl<S: Isa> Span<S> {
     /// `values` with the lanes past the slice's end zeroed, ready to be summed.
     #[inline(always)]
     pub fn only(self, values: Vector<S>) -> Vector<S> {
-        let (simd, inside) = (self.simd, self.simd.first_lanes(self.count).mask());
-        values.with(simd.select_f32s(inside, values.lanes, simd.splat_f32s(0.)))
+        self.or(values, values.filled(0.))
+    }
+
+    /// `values`, with `otherwise` in the lanes past the slice's end.
+    #[inline(always)]
+    pub fn or(self, values: Vector<S>, otherwise: Vector<S>) -> Vector<S> {
+        if self.count >= S::LANES {
+            return values;
+        }
+        let inside = self.simd.first_lanes(self.count).mask();
+        values.with(self.simd.select_f32s(inside, values.lanes, otherwise.lanes))
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.count
     }
 
     /// The whole vector at `index`, counted in vectors.

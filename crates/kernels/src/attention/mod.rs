@@ -5,15 +5,11 @@
 
 mod weights;
 
-use crate::disjoint::{Disjoint, Layout};
 use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused};
-use crate::tensor::{Packed, Strided};
+use crate::tensor::{Layout, Packed, Strided};
 use crate::{Buffer, Dropout, threads};
 use std::ops::Range;
 use weights::Block;
-
-/// The fewest multiply-adds worth a thread.
-const LEAST_PART: usize = 1 << 18;
 
 /// The operands, with any strides. None is empty.
 #[derive(Clone, Copy, Debug)]
@@ -50,9 +46,7 @@ struct Room {
 impl Attention<'_> {
     /// The output, whose dimensions lie in memory as those of `q` do.
     pub fn forward(self) -> Packed {
-        let layout = Layout::like(self.q, self.v.dims[3]);
-        let mut y = layout.zeros();
-        let output = Output::new(&layout, &mut y, self.v.dims[3]);
+        let output = Layout::like(self.q, self.v.dims[3]);
         self.each_head(&|head, room| {
             room.keys.fill(head.of(self.k).t(), self.q.dims[2]);
             room.values.fill(head.of(self.v), self.q.dims[2]);
@@ -60,31 +54,28 @@ impl Attention<'_> {
                 let weights = block.weights(&room.keys, &mut room.weights);
                 block.drop_out(weights);
                 // SAFETY: each head goes to one thread.
-                let y = unsafe { output.rows(head, block.queries.clone()) };
+                let y = unsafe { head.rows(&output, block.queries.clone()) };
                 room.values.multiply(block.matrix(weights), y, Epilogue::default());
             }
         });
-        y
+        // SAFETY: the blocks of the heads cover it.
+        unsafe { output.finish() }
     }
 
     /// The gradients of `q`, `k` and `v`, given the output's.
     pub fn backward(self, grad: Strided) -> [Packed; 3] {
         assert!(grad.dims[..3] == self.q.dims[..3] && grad.dims[3..] == self.v.dims[3..]);
-        let inputs = [self.q, self.k, self.v];
-        let layouts = inputs.map(|x| Layout::like(x, x.dims[3]));
-        let mut gradients = layouts.each_ref().map(Layout::zeros);
-        let mut places = layouts.iter().zip(&mut gradients);
-        let [dq, dk, dv] = inputs.map(|x| {
-            places
-                .next()
-                .map(|(layout, room)| Output::new(layout, room, x.dims[3]))
-                .expect("there are three")
-        });
+        let gradients = [self.q, self.k, self.v].map(|x| Layout::like(x, x.dims[3]));
+        let [dq, dk, dv] = &gradients;
         let add = Epilogue { accumulate: true, ..Epilogue::default() };
         self.each_head(&|head, room| {
             room.keys.fill(head.of(self.k).t(), self.q.dims[2]);
             room.values.fill(head.of(self.v).t(), self.q.dims[2]);
             room.key_rows.fill(head.of(self.k), self.q.dims[2]);
+            for sums in [dk, dv] {
+                // SAFETY: each head goes to one thread.
+                unsafe { head.rows(sums, 0..self.k.dims[2]) }.zero()
+            }
             for block in self.blocks(head) {
                 let (q, dy) = (block.of(self.q), block.of(grad));
                 let weights = block.weights(&room.keys, &mut room.weights);
@@ -97,9 +88,9 @@ impl Attention<'_> {
                 // SAFETY: each head goes to one thread.
                 let (dq, dk, dv) = unsafe {
                     (
-                        dq.rows(head, block.queries.clone()),
-                        dk.rows(head, 0..block.keys),
-                        dv.rows(head, 0..block.keys),
+                        head.rows(dq, block.queries.clone()),
+                        head.rows(dk, 0..block.keys),
+                        head.rows(dv, 0..block.keys),
                     )
                 };
                 room.key_rows.multiply(slopes, dq, Epilogue::default());
@@ -109,7 +100,8 @@ impl Attention<'_> {
                 room.block.multiply(weights.t(), dv, add);
             }
         });
-        gradients
+        // SAFETY: the heads cover them.
+        gradients.map(|gradient| unsafe { gradient.finish() })
     }
 
     fn each_head(self, work: &(dyn Fn(Head, &mut Room) + Sync)) {
@@ -121,16 +113,21 @@ impl Attention<'_> {
             self.k.dims == [batch, heads, keys, width]
                 && self.v.dims == [batch, heads, keys, outputs]
         );
+        assert!(self.q.count() > 0 && self.v.count() > 0);
         assert!(self.mask.is_none_or(|mask| mask.dims == [batch, heads, queries, keys]));
         let count = batch * heads;
-        let terms = (count * queries).saturating_mul(keys).saturating_mul(width + outputs);
-        let size = count.div_ceil(threads::parts_for(terms, LEAST_PART));
-        threads::share((0..count).step_by(size), |first| {
-            let mut room = Room::default();
-            for index in first..count.min(first + size) {
-                work(Head { sample: index / heads, index: index % heads }, &mut room)
-            }
-        })
+        let each = 2 * (width + outputs) + threads::EXPONENTIAL / 2;
+        threads::in_parts(
+            count,
+            1,
+            (count * queries).saturating_mul(keys).saturating_mul(each),
+            |part| {
+                let mut room = Room::default();
+                part.for_each(|index| {
+                    work(Head { sample: index / heads, index: index % heads }, &mut room)
+                })
+            },
+        )
     }
 
     /// Low blocks follow a causal mask more closely, and high ones make better products.
@@ -169,25 +166,12 @@ impl Head {
             (x.strides[2], x.strides[3]),
         )
     }
-}
-
-/// A result that the heads write side by side.
-struct Output<'a> {
-    numbers: Disjoint<'a>,
-    strides: [usize; 3],
-    width: usize,
-}
-
-impl<'a> Output<'a> {
-    fn new(layout: &Layout<3>, room: &'a mut Packed, width: usize) -> Self {
-        Self { numbers: Disjoint::new(&mut room.values), strides: layout.strides, width }
-    }
 
     /// # Safety
     /// The output has these rows, and no other matrix of this head's is in use.
-    unsafe fn rows(&self, head: Head, rows: Range<usize>) -> MatrixMut<'a> {
-        let start = head.start(&self.strides) + rows.start * self.strides[2];
+    unsafe fn rows(self, output: &Layout<3>, rows: Range<usize>) -> MatrixMut<'_> {
+        let start = self.start(&output.strides) + rows.start * output.strides[2];
         // SAFETY: the caller's promise, and a layout keeps the heads apart.
-        unsafe { self.numbers.rows(start, (rows.len(), self.width), self.strides[2]) }
+        unsafe { output.numbers.rows(start, (rows.len(), output.width), output.strides[2]) }
     }
 }

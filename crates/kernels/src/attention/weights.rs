@@ -4,12 +4,10 @@ use super::{Attention, Head};
 use crate::Buffer;
 use crate::isa::Isa;
 use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused};
-use crate::tensor::Strided;
+use crate::softmax::lines::{Backward, Softmax};
+use crate::tensor::{Lines, Strided};
 use crate::vector::Vector;
 use std::ops::Range;
-
-/// So many rows go through each stage together. One alone would wait for its maximum and its sum.
-const TOGETHER: usize = 8;
 
 /// Some queries, and the first `keys`, which are all that any of them sees.
 pub(super) struct Block<'a> {
@@ -53,8 +51,16 @@ impl Block<'_> {
                 Some(mask) => self.scale_and_add(mask, scores),
                 None => self.scale(),
             };
-            for (group, rows) in scores.chunks_mut(TOGETHER * self.stride()).enumerate() {
-                self.softmax(simd, self.queries.start + group * TOGETHER, rows, scale)
+            self.hide(simd, scores, f32::NEG_INFINITY);
+            let (softmax, stride) = (Softmax { scale, flush: true, ..Softmax::PLAIN }, self.stride());
+            let scores = scores.as_mut_ptr();
+            // SAFETY: there is a row for each query.
+            unsafe {
+                softmax.rows(simd, scores, scores, (self.queries.len(), stride), |row, (_, sum)| {
+                    if sum == 0. {
+                        scores.add(row * stride).write_bytes(0, stride)
+                    }
+                })
             }
         });
         weights
@@ -83,77 +89,31 @@ impl Block<'_> {
         1.
     }
 
-    /// The softmax of `scale` times the rows of the queries from `first`.
+    /// Puts `filler` wherever a query sees no key, up to the end of its row.
     #[inline(always)]
-    fn softmax<S: Isa>(&self, simd: S, first: usize, rows: &mut [f32], scale: f32) {
-        let (stride, lanes) = (self.stride(), Vector::from_fn(simd, |lane| lane as f32));
-        let (hidden, mut found) = (f32::NEG_INFINITY, [0.; TOGETHER]);
-        for (index, row) in rows.chunks_exact_mut(stride).enumerate() {
-            let seen = if self.all.causal { self.keys.min(first + index + 1) } else { self.keys };
-            let (whole, rest) = S::as_mut_simd_f32s(row).0.split_at_mut(seen / S::LANES);
-            let (mut max, mut left) = (simd.splat_f32s(hidden), (seen % S::LANES) as f32);
-            for scores in whole {
-                max = simd.max_f32s(max, *scores);
-            }
-            for scores in rest {
-                *scores = lanes.if_below(left, lanes.with(*scores), hidden).lanes;
-                (max, left) = (simd.max_f32s(max, *scores), 0.);
-            }
-            let max = simd.reduce_max_f32s(max);
-            found[index] = if max == hidden { 0. } else { max };
-        }
-        for (row, found) in rows.chunks_exact_mut(stride).zip(&mut found) {
-            let mut sum = lanes.filled(0.);
-            for scores in S::as_mut_simd_f32s(row).0 {
-                let powers = ((lanes.with(*scores) - *found) * scale).exp().flushed();
-                (*scores, sum) = (powers.lanes, sum + powers);
-            }
-            // The largest power is 1, unless the row is wholly hidden.
-            *found = if sum.sum() == 0. { 0. } else { sum.sum().recip() };
-        }
-        for (row, share) in rows.chunks_exact_mut(stride).zip(found) {
-            for powers in S::as_mut_simd_f32s(row).0 {
-                *powers = (lanes.with(*powers) * share).lanes;
+    fn hide<S: Isa>(&self, simd: S, rows: &mut [f32], filler: f32) {
+        let lanes = Vector::from_fn(simd, |lane| lane as f32);
+        for (query, row) in self.queries.clone().zip(rows.chunks_exact_mut(self.stride())) {
+            let seen = if self.all.causal { self.keys.min(query + 1) } else { self.keys };
+            let mut left = (seen % S::LANES) as f32;
+            for numbers in &mut S::as_mut_simd_f32s(row).0[seen / S::LANES..] {
+                (*numbers, left) = (lanes.if_below(left, lanes.with(*numbers), filler).lanes, 0.);
             }
         }
     }
 
     /// Turns the gradient of the `weights` into that of `q kᵀ`.
     pub fn back_through_softmax(&self, weights: &[f32], slopes: &mut [f32]) {
-        let size = TOGETHER * self.stride();
-        dispatch!(simd => for (weights, slopes) in weights.chunks(size).zip(slopes.chunks_mut(size)) {
-            self.chain(simd, weights, slopes)
+        assert!(weights.len() == slopes.len() && weights.len().is_multiple_of(self.stride()));
+        let (backward, lines) =
+            (Backward { log: false, scale: self.scale() }, Lines { len: self.stride(), inner: 1 });
+        dispatch!(simd => {
+            // A slope past the last key was never written, and may be anything.
+            self.hide(simd, slopes, 0.);
+            let slopes = slopes.as_mut_ptr();
+            // SAFETY: the two are as long.
+            unsafe { backward.blocks(simd, lines, weights, slopes, slopes) }
         })
-    }
-
-    #[inline(always)]
-    fn chain<S: Isa>(&self, simd: S, weights: &[f32], slopes: &mut [f32]) {
-        let (stride, scale, zero) = (self.stride(), self.scale(), Vector::splat(simd, 0.));
-        let mut means = [0.; TOGETHER];
-        for ((weights, slopes), mean) in
-            weights.chunks_exact(stride).zip(slopes.chunks_exact(stride)).zip(&mut means)
-        {
-            let mut sum = zero;
-            for (&weight, &slope) in
-                S::as_simd_f32s(weights).0.iter().zip(S::as_simd_f32s(slopes).0)
-            {
-                // A slope past the last key was never written, and may be anything.
-                sum = zero
-                    .with(slope)
-                    .where_positive(zero.with(weight))
-                    .mul_add(zero.with(weight), sum);
-            }
-            *mean = sum.sum();
-        }
-        for ((weights, slopes), mean) in
-            weights.chunks_exact(stride).zip(slopes.chunks_exact_mut(stride)).zip(means)
-        {
-            for (&weight, slope) in
-                S::as_simd_f32s(weights).0.iter().zip(S::as_mut_simd_f32s(slopes).0)
-            {
-                *slope = ((zero.with(*slope) - mean) * scale * zero.with(weight)).flushed().lanes;
-            }
-        }
     }
 
     /// Applies the block's part of the dropout mask, if there is one.

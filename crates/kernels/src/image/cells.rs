@@ -1,8 +1,10 @@
 //! The two passes that the norms are made of: sums over each channel, and a linear function of each.
 
-use super::{Fresh, in_parts, pieces, product};
+use super::{pieces, product};
 use crate::Buffer;
+use crate::fresh::Fresh;
 use crate::isa::Isa;
+use crate::threads::{NUMBER, in_parts};
 use crate::vector::{Span, Vector, for_spans};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -89,7 +91,7 @@ impl Cells {
         assert!(x.len() == self.numbers() && grad.is_none_or(|grad| grad.len() == x.len()));
         let blocks = self.blocks();
         let results = vec![OnceLock::new(); blocks.len()];
-        in_parts(blocks.len(), x.len(), &|part| {
+        in_parts(blocks.len(), 1, x.len() * NUMBER, |part| {
             for ((numbers, cells), result) in blocks[part.clone()].iter().zip(&results[part]) {
                 let (x, centres) = (&x[numbers.clone()], &centres[cells.clone()]);
                 let grad = grad.map(|grad| &grad[numbers.clone()]);
@@ -115,7 +117,7 @@ impl Cells {
     pub(super) fn apply(self, lines: &[Line], x: &[f32], grad: Option<&[f32]>) -> Vec<f32> {
         assert!(x.len() == self.numbers() && grad.is_none_or(|grad| grad.len() == x.len()));
         let (blocks, out, period) = (self.blocks(), Fresh::new(x.len()), self.period());
-        in_parts(blocks.len(), x.len(), &|part| {
+        in_parts(blocks.len(), 1, x.len() * NUMBER, |part| {
             let (blocks, out, mut columns) = (&blocks[part], &out, Columns::default());
             dispatch!(simd => for (numbers, cells) in blocks {
                 let lines = &lines[cells.clone()];

@@ -1,7 +1,9 @@
 //! Max pooling.
 
-use super::{Fresh, Size, in_parts};
+use super::Size;
+use crate::fresh::Fresh;
 use crate::isa::Isa;
+use crate::threads::{NUMBER, in_parts};
 use crate::vector::Vector;
 use std::ops::Range;
 
@@ -24,7 +26,7 @@ pub fn max_pool(x: &[f32], input: Size, windows: [&[Range<usize>]; 2]) -> (Vec<f
     let output = Size { height: down.len(), width: across.len(), ..input };
     let (best, offsets) = (Fresh::new(output.numbers()), Fresh::new(output.numbers()));
     let (each, len) = (input.each(), output.width * output.channels);
-    in_parts(output.count * output.height, x.len(), &|rows| {
+    in_parts(output.count * output.height, 1, x.len() * NUMBER, |rows| {
         let (best, offsets) = (&best, &offsets);
         dispatch!(simd for input.channels => for row in rows {
             let (image, out) = (&x[row / down.len() * each..], [best.at(row * len), offsets.at(row * len)]);
@@ -85,10 +87,10 @@ impl Winners {
         let Size { count, channels, .. } = self.input;
         let (out, each, pooled) =
             (Fresh::new(self.input.numbers()), self.input.each(), grad.len() / count);
-        in_parts(count, out.len, &|images| {
+        in_parts(count, 1, out.len() * NUMBER, |images| {
             for image in images {
                 // SAFETY: each image has its own stretch.
-                let sums = unsafe { out.zeroed(image * each..(image + 1) * each) };
+                let sums = unsafe { out.stretch(image * each..(image + 1) * each).zeroed() };
                 let [offsets, grad] = [&self.offsets, grad]
                     .map(|all| all[image * pooled..][..pooled].chunks_exact(channels));
                 for (offsets, grad) in offsets.zip(grad) {

@@ -1,8 +1,12 @@
 //! Images whose pixels are weighted sums of another's, by one rule for the rows and one for the
 //! columns. Average pooling and upsampling are such sums, and so are their gradients.
 
-use super::{Fresh, Size, in_parts};
-use crate::vector::{Vector, for_spans};
+use super::Size;
+use crate::fresh::Fresh;
+use crate::isa::Isa;
+use crate::sums::{RUN, in_runs};
+use crate::threads::{NUMBER, in_parts};
+use crate::vector::{Span, Vector, for_spans};
 
 /// What one place of the old image gives to one of the new.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +49,22 @@ impl Blend {
     }
 }
 
+#[inline(always)]
+fn blend<S: Isa>(simd: S, span: Span<S>, x: &[f32], terms: &[(usize, f32)]) -> Vector<S> {
+    let [sum] = in_runs(
+        simd,
+        terms.len(),
+        RUN / 2,
+        #[inline(always)]
+        |run, [sum]| {
+            for &(from, weight) in &terms[run] {
+                *sum = span.load(&x[from..]).mul_add(weight, *sum);
+            }
+        },
+    );
+    sum
+}
+
 /// `x` blended down and across.
 pub fn resample(x: &[f32], input: Size, [down, across]: [&Blend; 2]) -> Vec<f32> {
     assert!(x.len() == input.numbers() && (down.from, across.from) == (input.height, input.width));
@@ -52,23 +72,15 @@ pub fn resample(x: &[f32], input: Size, [down, across]: [&Blend; 2]) -> Vec<f32>
     let (out, line, len) =
         (Fresh::new(output.numbers()), input.width * channels, output.width * channels);
     let (down, across) = (&down.terms(line), &across.terms(channels));
-    in_parts(output.count * output.height, x.len() + out.len, &|rows| {
+    in_parts(output.count * output.height, 1, (x.len() + out.len()) * NUMBER, |rows| {
         let (out, mut blended) = (&out, vec![0.; line]);
         dispatch!(simd => for row in rows {
             let image = &x[row / output.height * input.each()..];
-            for_spans!(simd, span in line => {
-                let mut sum = Vector::splat(simd, 0.);
-                for &(from, weight) in &down[row % output.height] {
-                    sum = span.load(&image[from..]).mul_add(weight, sum);
-                }
-                span.store(&mut blended, sum)
-            });
+            let terms = &down[row % output.height];
+            for_spans!(simd, span in line => span.store(&mut blended, blend(simd, span, image, terms)));
             for (col, terms) in across.iter().enumerate() {
                 for_spans!(simd, span in channels => {
-                    let mut sum = Vector::splat(simd, 0.);
-                    for &(from, weight) in terms {
-                        sum = span.load(&blended[from..]).mul_add(weight, sum);
-                    }
+                    let sum = blend(simd, span, &blended, terms);
                     // SAFETY: each pixel has its own stretch of the result.
                     unsafe { span.write(out.at(row * len + col * channels), sum) }
                 })

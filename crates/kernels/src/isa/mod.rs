@@ -18,6 +18,9 @@ pub(crate) trait Isa: Simd {
     /// broadcast must stay in registers: 6×4 + 4 + 1 of 32, or 6×2 + 2 + 1 of 16.
     const TILE_VECTORS: usize;
 
+    /// Whether a multiply-add is one instruction.
+    const FUSES: bool = true;
+
     /// The same width in numbers.
     const PANEL: usize = Self::TILE_VECTORS * Self::LANES;
 
@@ -87,6 +90,7 @@ pub(crate) trait Isa: Simd {
 }
 
 impl Isa for pulp::Scalar {
+    const FUSES: bool = false;
     const TILE_VECTORS: usize = 2;
 
     /// Its eight sums are side by side, so the compiler vectorises them, unlike a tile's.

@@ -3,6 +3,8 @@ use pulp::{Simd, cast, wasm::Simd128};
 use std::arch::wasm32::{f32x4_le, f32x4_pmax, i32x4_bitmask, i32x4_shuffle, v128_andnot};
 
 impl Isa for Simd128 {
+    const FUSES: bool = false;
+
     /// The engine may be running on x86-64, with its 16 registers.
     const TILE_VECTORS: usize = 2;
 

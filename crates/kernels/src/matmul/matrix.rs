@@ -100,7 +100,7 @@ impl<'a> Matrix<'a> {
         if self.has_unit_stride() {
             return self;
         }
-        *copy = Vec::with_capacity(self.rows * self.cols);
+        *copy = crate::room(self.rows * self.cols);
         self.elements().for_each(|element| copy.push(element));
         Self::new(copy, self.rows, self.cols)
     }
@@ -158,6 +158,11 @@ impl<'a> MatrixMut<'a> {
     #[inline(always)]
     pub fn stride(&self) -> usize {
         self.stride
+    }
+
+    pub fn zero(self) {
+        // SAFETY: it may write its rows.
+        (0..self.rows).for_each(|row| unsafe { self.at(row, 0).write_bytes(0, self.cols) })
     }
 
     /// The address of an element.

@@ -3,7 +3,7 @@
 //! Every element of `c` is one chain of multiply-adds in the order of the shared dimension. So its
 //! bits depend neither on the blocks, nor on the threads, nor on the other rows in the batch.
 //! Skipping zeros leaves terms out of the same chains. A product with very few columns has a chain
-//! for each lane instead, which is just as fixed.
+//! for each lane instead, which is just as fixed, and so are the several chains of a very long sum.
 
 // What a product is.
 mod matrix;
@@ -14,6 +14,7 @@ mod reused;
 
 // The ways to compute one. `route` chooses.
 mod blocks;
+mod long;
 mod narrow;
 mod route;
 mod small;
@@ -27,6 +28,7 @@ mod scratch;
 mod terms;
 mod tile;
 
+use crate::fresh::Fresh;
 use crate::threads;
 pub use matrix::Matrix;
 pub(crate) use matrix::MatrixMut;
@@ -50,57 +52,62 @@ pub fn product(a: Matrix, b: Matrix, c: &mut [f32], accumulate: bool) {
     multiply(a, b, c, Epilogue { accumulate, ..Epilogue::default() })
 }
 
-/// `count` [`product`]s of one size, whose results follow one another in `c`. `operands` gives each
-/// one's `a` and `b` from its index, on any thread and perhaps more than once.
+/// `count` products of one size, one after another. `operands` gives each one's `a` and `b` from its
+/// index, on any thread and perhaps more than once.
+pub fn stack<'a>(
+    count: usize,
+    operands: &(dyn Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync),
+) -> Vec<f32> {
+    let size = |(a, b): (Matrix, Matrix)| [a.rows(), a.cols(), b.cols()];
+    let [m, k, n] = if count == 0 { [0; 3] } else { size(operands(0)) };
+    let c = Fresh::new(m.saturating_mul(n).saturating_mul(count));
+    // If whole products would leave a thread much to do alone, each is shared by itself instead.
+    let threads = threads::num_threads();
+    let even = count.is_multiple_of(threads) || count >= 4 * threads;
+    let work = if even { c.len().saturating_mul(k) } else { 0 };
+    threads::in_parts(if c.len() == 0 { 0 } else { count }, 1, work, |part| {
+        for index in part {
+            let (a, b) = operands(index);
+            assert_eq!(size((a, b)), [m, k, n], "product {index} differs from the first in size");
+            // SAFETY: each product has its own stretch.
+            multiply(a, b, unsafe { c.rows(index * m * n, (m, n), n) }, Epilogue::default())
+        }
+    });
+    // SAFETY: the products cover it.
+    unsafe { c.finish() }
+}
+
+#[doc(hidden)]
 pub fn batched<'a>(
     count: usize,
     operands: impl Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync,
     c: &mut [f32],
     accumulate: bool,
 ) {
-    // The caller's crate then compiles no more than this line.
-    batched_dyn(count, &operands, c, accumulate)
-}
-
-fn batched_dyn<'a>(
-    count: usize,
-    operands: &(dyn Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync),
-    c: &mut [f32],
-    accumulate: bool,
-) {
-    let size = |(a, b): (Matrix, Matrix)| [a.rows(), a.cols(), b.cols()];
-    let [m, k, n] = if count == 0 { [0; 3] } else { size(operands(0)) };
-    let len = m.checked_mul(n).and_then(|each| each.checked_mul(count));
-    assert!(len == Some(c.len()), "{} numbers are not {count} times {m} by {n}", c.len());
-    if c.is_empty() {
-        return;
+    if !accumulate {
+        c.fill(0.)
     }
-    // If whole products would leave a thread much to do alone, each is shared by itself instead.
-    let parts = threads::parts_for(c.len().saturating_mul(k), parts::LEAST_PART);
-    let even = count.is_multiple_of(parts) || count >= 4 * parts;
-    let group = if even { count.div_ceil(parts) } else { count };
-    threads::share(c.chunks_mut(group * m * n).enumerate(), |(part, c)| {
-        for (index, c) in (part * group..).zip(c.chunks_mut(m * n)) {
-            let (a, b) = operands(index);
-            assert_eq!(size((a, b)), [m, k, n], "product {index} differs from the first in size");
-            let c = MatrixMut::strided(c, m, n, n);
-            multiply(a, b, c, Epilogue { accumulate, ..Epilogue::default() })
-        }
-    })
+    crate::add_scaled(c, 1., &stack(count, &operands))
 }
 
 /// The product with all of its options. Within a part of [`threads::share`], or under
 /// [`threads::alone`], it stays on the calling thread.
 #[inline(always)]
 pub(crate) fn multiply(a: Matrix, b: Matrix, c: MatrixMut, epilogue: Epilogue) {
-    match a.has_unit_stride() && b.has_unit_stride() {
+    match a.has_unit_stride() && b.has_unit_stride() && a.cols() <= long::MOST_TERMS {
         true => route::run(&mut Product::new(a, b, c, epilogue)),
-        false => multiply_gathered(a, b, c, epilogue),
+        false => multiply_rare(a, b, c, epilogue),
     }
 }
 
 #[cold]
-fn multiply_gathered(a: Matrix, b: Matrix, c: MatrixMut, epilogue: Epilogue) {
+fn multiply_rare(a: Matrix, b: Matrix, c: MatrixMut, epilogue: Epilogue) {
+    if a.cols() > long::MOST_TERMS {
+        assert!(a.cols() == b.rows() && c.size() == (a.rows(), b.cols()));
+        return long::multiply(a.cols(), c, epilogue, &|[rows, terms, cols], c| {
+            multiply(a.block(rows, terms.clone()), b.block(terms, cols), c, Epilogue::default())
+        });
+    }
     let (mut a_copy, mut b_copy) = (Vec::new(), Vec::new());
     route::run(&mut Product::new(a.gathered(&mut a_copy), b.gathered(&mut b_copy), c, epilogue))
 }
@@ -109,12 +116,11 @@ fn multiply_gathered(a: Matrix, b: Matrix, c: MatrixMut, epilogue: Epilogue) {
 pub(crate) fn new_product(a: Matrix, b: Matrix, epilogue: Epilogue) -> Vec<f32> {
     assert!(!epilogue.accumulate);
     let (m, n) = (a.rows(), b.cols());
-    let mut c = Vec::with_capacity(m.saturating_mul(n));
-    // SAFETY: there is room. A product that does not accumulate writes all of `c`, and takes no
-    // value from it that it has not written.
+    let c = Fresh::new(m.saturating_mul(n));
+    // SAFETY: a product that does not accumulate writes all of `c`, and takes no value from it that
+    // it has not written.
     unsafe {
-        multiply(a, b, MatrixMut::from_raw(c.as_mut_ptr(), m, n, n), epilogue);
-        c.set_len(m * n)
+        multiply(a, b, c.rows(0, (m, n), n), epilogue);
+        c.finish()
     }
-    c
 }

@@ -2,7 +2,7 @@
 //! most of a vector idle, so the lanes share out the terms instead, and are added up at the end.
 
 use super::matrix::{Matrix, pieces};
-use super::parts::{self, FEWEST_ROWS};
+use super::parts::FEWEST_ROWS;
 use super::product::{Epilogue, Product};
 use crate::isa::Isa;
 use crate::level::Available;
@@ -47,10 +47,7 @@ pub(super) fn run(product: &mut Product) {
             }
         })
     };
-    match parts::threads_for(product) {
-        1 => compute(0..m),
-        count => threads::share(parts::cut(m, count, FEWEST_ROWS).into_iter(), compute),
-    }
+    threads::in_parts(m, FEWEST_ROWS, product.work(), compute)
 }
 
 /// A tile is as many rows as fit in one vector of results, so that its sums make a square.

@@ -11,24 +11,10 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// The fewest multiply-adds worth a thread: about 10 µs of work.
-pub(super) const LEAST_PART: usize = 1 << 19;
 /// Each part packs all of the operand that is not cut, which takes this many rows or columns to repay.
 const PART_SIDE: usize = 64;
 /// Fewer rows would not fill a tile.
 pub(super) const FEWEST_ROWS: usize = 8;
-
-/// How many threads should share `product`.
-#[inline(always)]
-pub(super) fn threads_for(product: &Product) -> usize {
-    let (m, k, n) = product.size();
-    threads::parts_for((m * n).saturating_mul(k), LEAST_PART)
-}
-
-/// `0..len` in at most `parts` pieces, each a multiple of `unit` but the last.
-pub(super) fn cut(len: usize, parts: usize, unit: usize) -> Vec<Range<usize>> {
-    pieces(0..len, len.div_ceil(parts).next_multiple_of(unit)).collect()
-}
 
 /// Cuts `c` into parts whose blocks are `width` wide, and has each computed. Two threads may be at
 /// work on one part, so `compute` must write only in its [`turns`](Part::turns).
@@ -37,15 +23,17 @@ pub(super) fn share(
     width: usize,
     compute: &(dyn Fn(&Part, &mut Scratch) + Sync),
 ) {
-    let ((a, _), (m, _, n), threads) = (product.operands(), product.size(), threads_for(product));
+    let ((a, _), (m, _, n), threads) =
+        (product.operands(), product.size(), threads::worth(product.work()));
     let compute = |part: &Part| Scratch::with(a, part.rows.len(), |room| compute(part, room));
     if threads == 1 {
         return compute(&Part { rows: 0..m, cols: 0..n, width, progress: Vec::new() });
     }
     let part = |rows, cols| Part::shared(rows, cols, width);
+    let cut = |len: usize, unit| pieces(0..len, len.div_ceil(threads).next_multiple_of(unit));
     let parts: Vec<_> = match cuts_columns(product, threads) {
-        true => cut(n, threads, PART_SIDE).into_iter().map(|cols| part(0..m, cols)).collect(),
-        false => cut(m, threads, FEWEST_ROWS).into_iter().map(|rows| part(rows, 0..n)).collect(),
+        true => cut(n, PART_SIDE).map(|cols| part(0..m, cols)).collect(),
+        false => cut(m, FEWEST_ROWS).map(|rows| part(rows, 0..n)).collect(),
     };
     threads::share(0..parts.len(), |own| {
         compute(&parts[own]);

@@ -17,6 +17,15 @@ pub(crate) struct Epilogue<'a> {
     pub gate: &'a [f32],
 }
 
+impl Epilogue<'_> {
+    #[inline(always)]
+    pub(super) fn check(self, c: &MatrixMut) {
+        let (Self { accumulate, bias, gate, .. }, (m, n)) = (self, c.size());
+        assert!(bias.is_empty() || (bias.len() == n && !accumulate));
+        assert!(gate.is_empty() || (gate.len() == m * n && c.stride() == n));
+    }
+}
+
 /// Its sizes agree, and each operand has a unit stride. Whoever holds it exclusively may write `c`.
 pub(super) struct Product<'a> {
     a: Matrix<'a>,
@@ -30,11 +39,9 @@ pub(super) struct Product<'a> {
 impl<'a> Product<'a> {
     #[inline(always)]
     pub fn new(a: Matrix<'a>, b: Matrix<'a>, c: MatrixMut<'a>, epilogue: Epilogue<'a>) -> Self {
-        let (m, n, Epilogue { accumulate, bias, gate, .. }) = (a.rows(), b.cols(), epilogue);
-        assert!(a.cols() == b.rows() && c.size() == (m, n));
+        assert!(a.cols() == b.rows() && c.size() == (a.rows(), b.cols()));
         assert!(a.has_unit_stride() && b.has_unit_stride());
-        assert!(bias.is_empty() || (bias.len() == n && !accumulate));
-        assert!(gate.is_empty() || (gate.len() == m * n && c.stride() == n));
+        epilogue.check(&c);
         Self { a, b, c, epilogue, level: Available::current() }
     }
 
@@ -47,6 +54,12 @@ impl<'a> Product<'a> {
     #[inline(always)]
     pub fn size(&self) -> (usize, usize, usize) {
         (self.a.rows(), self.a.cols(), self.b.cols())
+    }
+
+    /// The multiply-adds.
+    #[inline(always)]
+    pub fn work(&self) -> usize {
+        (self.a.rows() * self.b.cols()).saturating_mul(self.a.cols())
     }
 
     #[inline(always)]

@@ -1,11 +1,11 @@
 //! A right-hand operand that is packed once, for many products too small to repay a copy each.
 
-use super::copy;
 use super::matrix::{Matrix, MatrixMut, pieces};
 use super::output::Output;
 use super::product::Epilogue;
 use super::scratch::BLOCK;
 use super::tile::{self, Panels, Strips};
+use super::{copy, long};
 use crate::Buffer;
 use crate::isa::Isa;
 use crate::level::Available;
@@ -46,21 +46,38 @@ impl Reused {
         assert!(rows == a.rows() && (1..=self.size.0).contains(&a.cols()) && cols <= self.size.1);
         assert!(bias.is_empty() || (bias.len() == cols && !epilogue.accumulate));
         assert!(!epilogue.relu && epilogue.gate.is_empty());
-        // SAFETY: the assertions cover the sizes, and the panels were cut for this level.
-        dispatch!(simd at level => unsafe { self.cover(simd, a, &c, epilogue) })
+        let cover = |a: Matrix, corner, c: MatrixMut, epilogue: Epilogue| {
+            // SAFETY: the assertions cover the sizes, and the panels were cut for this level.
+            dispatch!(simd at level => unsafe { self.cover(simd, a, corner, &c, epilogue) })
+        };
+        if a.cols() <= long::MOST_TERMS {
+            return cover(a, (0, 0), c, epilogue);
+        }
+        long::multiply(a.cols(), c, epilogue, &|[rows, terms, cols], c| {
+            cover(a.block(rows, terms.clone()), (terms.start, cols.start), c, Epilogue::default())
+        })
     }
 
     /// # Safety
-    /// `simd` is the level of the panels, `a` has a unit stride, and the sizes agree.
+    /// `simd` is the level of the panels, `a` has a unit stride, and the sizes agree with
+    /// what `b` has from row `top` and column `left`, which starts a panel.
     #[inline(always)]
-    unsafe fn cover<S: Isa>(&self, simd: S, a: Matrix, c: &MatrixMut, epilogue: Epilogue) {
+    unsafe fn cover<S: Isa>(
+        &self,
+        simd: S,
+        a: Matrix,
+        (top, left): (usize, usize),
+        c: &MatrixMut,
+        epilogue: Epilogue,
+    ) {
         let ((step, distance), depth, stride) = (self.strides, a.cols(), c.stride());
         let (runs, all) = (Strips::of::<S>(a), c.size().1);
         // Every strip meets a block while it is in the L2 cache. One strip has nothing to gain.
         let whole = a.rows() <= tile::ROWS || depth * all <= BLOCK;
         let width = if whole { all.max(1) } else { (BLOCK / depth / S::PANEL).max(1) * S::PANEL };
         for cols in pieces(0..all, width) {
-            let first = self.numbers[cols.start / S::PANEL * distance..].as_ptr();
+            let first =
+                self.numbers[(left + cols.start) / S::PANEL * distance + top * step..].as_ptr();
             let panels = Panels { start: first, step, distance, depth, cols: cols.len() };
             let c = c.at(0, cols.start);
             let start = match epilogue.bias {

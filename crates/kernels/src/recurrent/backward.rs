@@ -1,11 +1,11 @@
 use super::cell::Step;
 use super::trace::Stretch;
-use super::{Cell, LEAST_PART, Layer, Part, Run, State, Trace, read_row};
+use super::{Cell, Layer, Part, Run, State, Trace, read_row, row_of};
 use crate::address::prefetch_from;
-use crate::disjoint::{Disjoint, Layout};
 use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused};
-use crate::tensor::{Packed, Strided};
-use crate::{Buffer, add_scaled, dense, threads};
+use crate::sums::Carried;
+use crate::tensor::{Layout, Packed, Strided};
+use crate::{Buffer, dense, threads};
 
 const ADD: Epilogue = Epilogue { accumulate: true, bias: &[], relu: false, gate: &[] };
 
@@ -31,12 +31,11 @@ impl Layer<'_> {
         state: &mut State,
         wants_x: bool,
     ) -> Gradients {
-        let (run, layout) = (Run::new(self, x, state), Layout::like(x, x.dims[2]));
+        let run = Run::new(self, x, state);
         let Run { batch, inputs, width, seen_len, .. } = run;
         assert!(
             dy.dims == [run.steps, batch, self.hidden] && trace.0.len() == run.stretches().len()
         );
-        let mut dx = wants_x.then(|| layout.zeros());
         let weight_ih =
             || Reused::new(Matrix::new(self.weight_ih, width, inputs), run.steps * batch);
         // The gradients of the two products are the same, except in a GRU. There they lie side by side.
@@ -51,21 +50,25 @@ impl Layer<'_> {
             slopes_len,
             of_state: if apart { width } else { 0 },
             weight_hh: Reused::new(Matrix::new(self.weight_hh, width, self.hidden), batch),
-            dx: dx.as_mut().map(|dx| (Disjoint::new(&mut dx.values), layout.strides, weight_ih())),
+            dx: wants_x.then(|| (run.room_like(x, inputs), weight_ih())),
         };
         let (mut weights, mut biases) = (Buffer::zeros(width * seen_len), vec![0.; slopes_len]);
-        let (mut slopes, mut sums, mut factors) =
-            (Buffer::default(), biases.clone(), Reused::default());
+        let (mut slopes, mut factors) = (Buffer::default(), Reused::default());
+        let (mut of_weights, mut of_biases) = (Carried::default(), Carried::default());
 
-        for (steps, stretch) in run.stretches().zip(&trace.0).rev() {
+        for (index, (steps, stretch)) in run.stretches().zip(&trace.0).rev().enumerate() {
+            // The weights' sums are chains through the stretches, which must not grow long.
+            if index % 32 == 31 {
+                of_weights.take(&mut weights)
+            }
             let rows = steps.len() * batch;
             let (parts, size) = run.parts(steps, state);
             let parts = parts.zip(slopes.resized(rows * slopes_len).chunks_mut(size * slopes_len));
             threads::share(parts, |(part, slopes)| pass.retreat(part, stretch, slopes));
-            dense::bias_gradient(&slopes, &mut sums);
-            add_scaled(&mut biases, 1., &sums);
+            dense::bias_gradient(&slopes, &mut biases);
+            of_biases.take(&mut biases);
             // Unlike the general product, this reads the transposed slopes where they are.
-            let size = width.div_ceil(threads::parts_for(weights.len() * rows, LEAST_PART));
+            let size = width.div_ceil(threads::worth(weights.len().saturating_mul(rows)));
             for (start, cols) in sides {
                 factors.fill(
                     Matrix::new(&stretch.seen, rows, seen_len).block(0..rows, cols.clone()),
@@ -84,11 +87,14 @@ impl Layer<'_> {
                 })
             }
         }
+        of_weights.give_back(&mut weights);
+        of_biases.give_back(&mut biases);
         let weights = [0..inputs, inputs..seen_len].map(|cols| {
             Vec::from_iter(weights.chunks(seen_len).map(|row| &row[cols.clone()])).concat()
         });
         let biases = [0, pass.of_state].map(|start| biases[start..][..width].to_vec());
-        Gradients { x: dx, weights, biases }
+        // SAFETY: each step that a sample reaches has written its row.
+        Gradients { x: pass.dx.map(|(dx, _)| unsafe { dx.finish() }), weights, biases }
     }
 }
 
@@ -99,8 +105,8 @@ struct Backward<'a> {
     slopes_len: usize,
     of_state: usize,
     weight_hh: Reused,
-    /// With its strides, and `weight_ih`.
-    dx: Option<(Disjoint<'a>, [usize; 2], Reused)>,
+    /// With `weight_ih`.
+    dx: Option<(Layout<2>, Reused)>,
 }
 
 impl Backward<'_> {
@@ -140,7 +146,7 @@ impl Backward<'_> {
             self.weight_hh.multiply(slopes, MatrixMut::new(dh, count, hidden), ADD);
         }
 
-        let Some((dx, strides, weight_ih)) = &self.dx else { return };
+        let Some((dx, weight_ih)) = &self.dx else { return };
         let (slopes, mut found) = (
             Matrix::strided(slopes, count * len, width, (slopes_len, 1)),
             Buffer::zeros(count * len * inputs),
@@ -153,8 +159,7 @@ impl Backward<'_> {
         for ((sample, step), row) in all_rows.zip(found.chunks(inputs)) {
             let Some(time) = run.time(step, sample) else { continue };
             // SAFETY: it is a row of this sample, which is in no other part.
-            unsafe { dx.slice(time * strides[0] + sample * strides[1], inputs) }
-                .copy_from_slice(row);
+            unsafe { dx.numbers.stretch(row_of(dx, time, sample)) }.copy(row);
         }
     }
 }

@@ -1,8 +1,8 @@
 use super::trace::Stretch;
-use super::{Layer, Part, Run, State, Trace, read_row};
-use crate::disjoint::{Disjoint, Layout};
+use super::{Layer, Part, Run, State, Trace, read_row, row_of};
+use crate::address::prefetch_from;
 use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused, product};
-use crate::tensor::{Packed, Strided};
+use crate::tensor::{Layout, Packed, Strided};
 use crate::{Buffer, add_scaled, threads};
 
 impl Layer<'_> {
@@ -15,15 +15,13 @@ impl Layer<'_> {
         state: &mut State,
         mut trace: Option<&mut Trace>,
     ) -> Packed {
-        let (run, layout) = (Run::new(self, x, state), Layout::like(x, self.hidden));
-        let mut y = layout.zeros();
+        let run = Run::new(self, x, state);
         let pass = Forward {
             run,
             x,
             of_input: Affine::new(run, self.weight_ih, biases[0], run.steps * run.batch),
             of_state: Affine::new(run, self.weight_hh, biases[1], run.batch),
-            y: Disjoint::new(&mut y.values),
-            y_strides: layout.strides,
+            y: run.room_like(x, self.hidden),
         };
         for steps in run.stretches() {
             let (mut stretch, rows) = (Stretch::new(), steps.len() * run.batch);
@@ -38,7 +36,8 @@ impl Layer<'_> {
                 stretches.push(stretch);
             }
         }
-        y
+        // SAFETY: each step that a sample reaches has written its row.
+        unsafe { pass.y.finish() }
     }
 }
 
@@ -47,8 +46,7 @@ struct Forward<'a> {
     x: Strided<'a>,
     of_input: Affine<'a>,
     of_state: Affine<'a>,
-    y: Disjoint<'a>,
-    y_strides: [usize; 2],
+    y: Layout<2>,
 }
 
 impl Forward<'_> {
@@ -67,9 +65,6 @@ impl Forward<'_> {
 
         let Part { samples, steps, h, c } = part;
         let mut products = Buffer::zeros(samples.len() * width);
-        let output = |step, sample| {
-            Some(self.run.time(step, sample)? * self.y_strides[0] + sample * self.y_strides[1])
-        };
         for (place, step) in steps.clone().enumerate() {
             self.of_state.apply(Matrix::new(h, samples.len(), hidden), &mut products, width);
             let (mut memories, states) =
@@ -78,12 +73,13 @@ impl Forward<'_> {
             let each = samples.clone().zip(rows).zip(states);
             dispatch!(simd for hidden => for ((sample, row), (h, product)) in each {
                 let c = memories.next().unwrap_or_default();
-                let Some(start) = output(step, sample) else { continue };
-                self.y.prefetch(start, hidden);
+                let Some(time) = self.run.time(step, sample) else { continue };
+                let output = row_of(&self.y, time, sample);
+                prefetch_from(self.y.numbers.at(output.start), hidden);
                 seen[row * seen_len + inputs..][..hidden].copy_from_slice(h);
                 cell.forward(simd, &mut gates[row * gates_len..][..gates_len], product, h, c);
                 // SAFETY: it is a row of this sample, which is in no other part.
-                unsafe { self.y.slice(start, hidden) }.copy_from_slice(h);
+                unsafe { self.y.numbers.stretch(output) }.copy(h);
             })
         }
     }

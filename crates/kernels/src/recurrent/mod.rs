@@ -13,14 +13,12 @@ pub use backward::Gradients;
 pub use cell::Cell;
 pub use trace::Trace;
 
-use crate::tensor::Strided;
+use crate::tensor::{Layout, Strided};
 use crate::threads;
 use std::ops::Range;
 
 /// The rows in a stretch: enough for good products, and few enough to stay in cache.
 const STRETCH: usize = 128;
-/// The fewest multiply-adds worth a thread.
-const LEAST_PART: usize = 1 << 19;
 
 /// A layer, with its weights as PyTorch stores them.
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +80,16 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Room for a row of `width` for each step of each sample. Those that no sample reaches are zeros.
+    fn room_like(&self, x: Strided, width: usize) -> Layout<2> {
+        let layout = Layout::like(x, width);
+        if self.layer.lengths.iter().any(|&length| length < self.steps) {
+            // SAFETY: nothing else has it yet.
+            unsafe { layout.numbers.stretch(0..layout.numbers.len()).zeroed() };
+        }
+        layout
+    }
+
     /// The steps of each stretch, counted in the order in which they are taken.
     fn stretches(
         &self,
@@ -107,7 +115,7 @@ impl<'a> Run<'a> {
         const FEWEST_SAMPLES: usize = 4;
         let (batch, hidden) = (self.batch, self.layer.hidden);
         let terms = (steps.len() * batch).saturating_mul(self.width * self.seen_len);
-        let size = batch.div_ceil(threads::parts_for(terms, LEAST_PART)).max(FEWEST_SAMPLES);
+        let size = batch.div_ceil(threads::worth(terms)).max(FEWEST_SAMPLES);
         let (rows, mut memories) = (size * steps.len(), state.c.chunks_mut(size * hidden));
         let parts = state.h.chunks_mut(size * hidden).enumerate().map(move |(index, h)| Part {
             samples: index * size..batch.min((index + 1) * size),
@@ -133,6 +141,13 @@ impl Part<'_> {
         let steps = self.steps.clone();
         self.samples.clone().flat_map(move |sample| steps.clone().map(move |step| (sample, step)))
     }
+}
+
+/// Where the row at `time` and `sample` of a result is.
+#[inline(always)]
+fn row_of(layout: &Layout<2>, time: usize, sample: usize) -> Range<usize> {
+    let start = time * layout.strides[0] + sample * layout.strides[1];
+    start..start + layout.width
 }
 
 /// Copies the row at `time` and `sample` of a sequence.

@@ -1,49 +1,135 @@
-//! Loops over tensors of one shape. They feed chunks to a function on slices, which so needs to
-//! know nothing of strides or threads.
+//! The loop over tensors of one shape. It feeds chunks to a function on slices, which so needs to
+//! know nothing of strides, broadcasting or threads.
 
-use super::strided::Reader;
-use super::{CHUNK, Packed, Strided, build};
+use super::copy::{Number, copy_matrix, in_order};
+use super::walk::Walk;
+use super::{Packed, Strided};
+use crate::fresh::{Filled, Stretch, build};
+use crate::threads::NUMBER;
+use std::borrow::Cow;
+use std::mem::MaybeUninit;
 
-type OneSlice<'a> = &'a (dyn Fn(&[f32], &mut [f32]) + Sync);
-type TwoSlices<'a, T = f32> = &'a (dyn Fn(&[f32], &[f32], &mut [T]) + Sync);
+/// So many numbers of each operand fit in the L1 cache together.
+const CHUNK: usize = 1024;
 
-/// `function(x, result)`
-pub fn map(x: Strided, function: OneSlice) -> Packed {
-    let (order, len) = (x.order(), x.count());
-    let x = Reader::new(x, &order);
-    let values = build(len, len, CHUNK, |at, out| function(&x.stretch(at, out.len()), out));
-    Packed { values, order }
+/// Where a chunk is put together.
+#[repr(align(64))]
+struct Room<T>([MaybeUninit<T>; CHUNK]);
+
+impl<T> Room<T> {
+    #[inline(always)]
+    const fn new() -> Self {
+        Self([const { MaybeUninit::uninit() }; CHUNK])
+    }
 }
 
-/// `function(a, b, result)`
-pub fn zip(a: Strided, b: Strided, function: TwoSlices) -> Packed {
-    zip_into(a, b, function)
+/// Hands out chunks of a tensor's numbers, in a chosen order.
+struct Reader<'a, T: Number> {
+    data: Cow<'a, [T]>,
+    count: usize,
+    /// None if the numbers already lie in that order.
+    walk: Option<Walk<1>>,
 }
 
-fn zip_into<T: Copy + Default + Send>(a: Strided, b: Strided, function: TwoSlices<T>) -> Packed<T> {
-    let (order, len) = (leading_order(a, b), a.count());
-    let (a, b) = (Reader::new(a, &order), Reader::new(b, &order));
-    let values = build(len, len, CHUNK, |at, out| {
-        function(&a.stretch(at, out.len()), &b.stretch(at, out.len()), out)
+impl<'a, T: Number> Reader<'a, T> {
+    fn new(x: Strided<'a, T>, order: &[usize]) -> Self {
+        x.check();
+        let (walk, count) = (Walk::new(x.dims, [x.strides], order), x.count());
+        match (walk.cols().strides[0], walk.rows().len) {
+            (1, 1) => Self { data: x.data.into(), count, walk: None },
+            // A chunk has too few rows for a transposition.
+            (2.., 2..) if count > CHUNK => Self { data: in_order(x, order), count, walk: None },
+            _ => Self { data: x.data.into(), count, walk: Some(walk) },
+        }
+    }
+
+    fn chunk<'r>(&'r self, start: usize, len: usize, room: &'r mut Room<T>) -> &'r [T] {
+        let Some(walk) = &self.walk else { return &self.data[start..][..len] };
+        assert!(start + len <= self.count);
+        let (data, room) = (self.data.as_ptr(), &mut room.0[..len]);
+        let (to, [down], [across]) = (room.as_mut_ptr(), walk.rows().strides, walk.cols().strides);
+        dispatch!(simd => walk.blocks(
+            start..start + len,
+            #[inline(always)]
+            // SAFETY: the tensor is checked, and the blocks share out the room.
+            |block| unsafe {
+                let to = (to.add(block.before).cast(), block.width, 1);
+                let from = (data.add(block.starts[0]), down, across);
+                copy_matrix(simd, from, to, (block.height, block.width))
+            },
+        ));
+        // SAFETY: the blocks cover it.
+        unsafe { room.assume_init_ref() }
+    }
+}
+
+/// That of the first that is not broadcast.
+fn leading_order(x: &[Strided]) -> Vec<usize> {
+    assert!(x.iter().all(|it| it.dims == x[0].dims));
+    x.iter().find(|x| !x.is_broadcast()).map(Strided::order).unwrap_or_default()
+}
+
+type Function<'a, const N: usize, T> = &'a (dyn Fn([&[f32]; N], Stretch<T>) -> Filled + Sync);
+
+/// A function of the numbers at each place, which takes as long as `cost` multiply-adds.
+pub(crate) fn each<const N: usize, T: Number>(
+    x: [Strided; N],
+    cost: usize,
+    function: Function<N, T>,
+) -> Packed<T> {
+    let len = x[0].count();
+    let work = len.saturating_mul(cost);
+    if x.iter().all(|it| it.dims == x[0].dims && it.is_contiguous()) {
+        let fill = |range: std::ops::Range<_>, out: Stretch<T>| {
+            function(x.map(|x| &x.data[range.clone()]), out)
+        };
+        return Packed { values: build(len, CHUNK, work, fill), order: Vec::new() };
+    }
+    let order = leading_order(&x);
+    let readers = x.map(|x| Reader::new(x, &order));
+    let values = build(len, CHUNK, work, |range, out| {
+        let mut rooms = [const { Room::new() }; N];
+        out.pieces(CHUNK, |start, out| {
+            let mut chunks = [&[][..]; N];
+            for ((chunk, reader), room) in chunks.iter_mut().zip(&readers).zip(&mut rooms) {
+                *chunk = reader.chunk(range.start + start, out.len(), room);
+            }
+            function(chunks, out)
+        })
     });
     Packed { values, order }
 }
 
-fn leading_order(a: Strided, b: Strided) -> Vec<usize> {
-    assert_eq!(a.dims, b.dims);
-    if a.is_broadcast() { b.order() } else { a.order() }
+#[doc(hidden)]
+pub fn map(x: Strided, function: &(dyn Fn(&[f32], &mut [f32]) + Sync)) -> Packed {
+    each([x], NUMBER, &|[x], y| y.over_zeros(|y| function(x, y)))
+}
+
+#[doc(hidden)]
+#[allow(clippy::type_complexity)]
+pub fn zip(a: Strided, b: Strided, f: &(dyn Fn(&[f32], &[f32], &mut [f32]) + Sync)) -> Packed {
+    each([a, b], NUMBER, &|[a, b], y| y.over_zeros(|y| f(a, b, y)))
 }
 
 /// `a` where `mask` is not zero, and `b` elsewhere.
 pub fn select(mask: Strided<u8>, a: Strided, b: Strided) -> Packed {
     assert_eq!(mask.dims, a.dims);
-    let (order, len) = (leading_order(a, b), a.count());
+    let (order, len) = (leading_order(&[a, b]), a.count());
     let (mask, a, b) = (Reader::new(mask, &order), Reader::new(a, &order), Reader::new(b, &order));
-    let values = build(len, len, CHUNK, |at, out| {
-        let len = out.len();
-        let (mask, a, b) = (mask.stretch(at, len), a.stretch(at, len), b.stretch(at, len));
-        dispatch!(_simd => for (((out, &mask), &a), &b) in out.iter_mut().zip(&*mask).zip(&*a).zip(&*b) {
-            *out = if mask != 0 { a } else { b };
+    let values = build(len, CHUNK, len.saturating_mul(NUMBER), |range, out| {
+        let (mut of_mask, mut of_a, mut of_b) = (Room::new(), Room::new(), Room::new());
+        out.pieces(CHUNK, |start, out| {
+            let (start, len) = (range.start + start, out.len());
+            let mask = mask.chunk(start, len, &mut of_mask);
+            let (a, b) = (a.chunk(start, len, &mut of_a), b.chunk(start, len, &mut of_b));
+            dispatch!(_simd => out.each(
+                #[inline(always)]
+                |at| {
+                    // SAFETY: each chunk is as long as the stretch.
+                    let (mask, a, b) = unsafe { (*mask.get_unchecked(at), *a.get_unchecked(at), *b.get_unchecked(at)) };
+                    if mask != 0 { a } else { b }
+                },
+            ))
         })
     });
     Packed { values, order }
@@ -66,11 +152,15 @@ impl Comparison {
     /// 1 where it holds, and 0 elsewhere.
     pub fn mask(self, a: Strided, b: Strided) -> Packed<u8> {
         let Self { less, equal, greater, unordered } = self;
-        zip_into(a, b, &|a, b, out| {
-            dispatch!(_simd => for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
-                let ordered = (less & (a < b)) | (equal & (a == b)) | (greater & (a > b));
-                *out = u8::from(ordered | (unordered & (a.is_nan() | b.is_nan())));
-            })
+        each([a, b], NUMBER, &|x, out| {
+            dispatch!(_simd => out.map(
+                x,
+                #[inline(always)]
+                |[a, b]| {
+                    let ordered = (less & (a < b)) | (equal & (a == b)) | (greater & (a > b));
+                    u8::from(ordered | (unordered & (a.is_nan() | b.is_nan())))
+                },
+            ))
         })
     }
 }

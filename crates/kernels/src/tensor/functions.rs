@@ -1,6 +1,9 @@
-//! Functions of one number and of two, on slices. The compiler vectorises the plain loops.
+//! Functions of one number and of two. The compiler vectorises the plain loops.
 
-use crate::vector::for_spans;
+use super::{Packed, Strided, each, wide};
+use crate::fresh::{Filled, Stretch};
+use crate::isa::Isa;
+use crate::threads::{EXPONENTIAL, NUMBER};
 
 /// A function of one number.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,36 +44,74 @@ pub enum Unary {
     Round,
 }
 
+/// Fills a stretch with a formula of the numbers at each place.
+macro_rules! formula {
+    ($out:ident, $($x:ident),+ => $value:expr) => {
+        $out.map(
+            [$($x),+],
+            #[inline(always)]
+            |[$($x),+]| $value,
+        )
+    };
+}
+
+/// The same on vectors, for one operand.
+macro_rules! on_vectors {
+    ($simd:ident, $out:ident, $x:ident.$method:ident) => {
+        $out.vectors(
+            $simd,
+            #[inline(always)]
+            |at| at.load($x).$method(),
+        )
+    };
+}
+
 impl Unary {
-    /// `y = f(x)`
+    /// The function of each number.
+    pub fn of(self, x: Strided) -> Packed {
+        use Unary::*;
+        let is_slow = matches!(self, Power(_) | Exp | Log | Log1p | Sin | Cos | Erf);
+        each([x], if is_slow { EXPONENTIAL } else { NUMBER }, &|[x], y| self.fill(x, y))
+    }
+
+    #[doc(hidden)]
     pub fn apply(self, x: &[f32], y: &mut [f32]) {
-        assert_eq!(x.len(), y.len());
-        macro_rules! each {
-            ($x:ident => $value:expr) => {
-                for (y, &$x) in y.iter_mut().zip(x) {
-                    *y = $value;
-                }
-            };
+        self.fill(x, y.into());
+    }
+
+    fn fill(self, x: &[f32], y: Stretch) -> Filled {
+        dispatch!(simd => self.fill_on(simd, x, y))
+    }
+
+    #[inline(always)]
+    fn fill_on<S: Isa>(self, simd: S, x: &[f32], y: Stretch) -> Filled {
+        match self {
+            Self::Affine(factor, term) => formula!(y, x => x * factor as f32 + term as f32),
+            Self::Over(divisor) => formula!(y, x => x / divisor as f32),
+            Self::Power(1.) => y.copy(x),
+            Self::Sqr | Self::Power(2.) => formula!(y, x => x * x),
+            Self::Power(3.) => formula!(y, x => x * x * x),
+            Self::Sqrt | Self::Power(0.5) => formula!(y, x => x.sqrt()),
+            Self::Power(-0.5) => formula!(y, x => 1. / x.sqrt()),
+            Self::Recip | Self::Power(-1.) => formula!(y, x => 1. / x),
+            Self::Power(exponent) => {
+                let exponents = [exponent as f32; 256];
+                y.pieces(exponents.len(), |start, y| {
+                    Binary::Pow.fill(&x[start..][..y.len()], &exponents[..y.len()], y)
+                })
+            }
+            Self::Exp => on_vectors!(simd, y, x.exp_of_any),
+            Self::Log => on_vectors!(simd, y, x.ln),
+            Self::Log1p => on_vectors!(simd, y, x.ln_1p),
+            Self::Erf => on_vectors!(simd, y, x.erf),
+            Self::Sin => wide::sines::<S, false>(x, y),
+            Self::Cos => wide::sines::<S, true>(x, y),
+            Self::Abs => formula!(y, x => x.abs()),
+            Self::Sign => formula!(y, x => f32::from(x > 0.) - f32::from(x < 0.)),
+            Self::Floor => formula!(y, x => x.floor()),
+            Self::Ceil => formula!(y, x => x.ceil()),
+            Self::Round => formula!(y, x => x.round_ties_even()),
         }
-        dispatch!(simd => match self {
-            Self::Affine(factor, term) => each!(x => x * factor as f32 + term as f32),
-            Self::Over(divisor) => each!(x => x / divisor as f32),
-            Self::Sqr | Self::Power(2.) => each!(x => x * x),
-            Self::Power(exponent) => each!(x => x.powf(exponent as f32)),
-            Self::Recip => each!(x => 1. / x),
-            Self::Sqrt => each!(x => x.sqrt()),
-            Self::Exp => for_spans!(simd, at in x.len() => at.store(y, at.load(x).exp_of_any())),
-            Self::Log => each!(x => x.ln()),
-            Self::Log1p => each!(x => x.ln_1p()),
-            Self::Sin => each!(x => x.sin()),
-            Self::Cos => each!(x => x.cos()),
-            Self::Erf => each!(x => libm::erff(x)),
-            Self::Abs => each!(x => x.abs()),
-            Self::Sign => each!(x => f32::from(x > 0.) - f32::from(x < 0.)),
-            Self::Floor => each!(x => x.floor()),
-            Self::Ceil => each!(x => x.ceil()),
-            Self::Round => each!(x => x.round_ties_even()),
-        })
     }
 }
 
@@ -94,35 +135,37 @@ pub enum Binary {
 }
 
 impl Binary {
-    /// `y = f(a, b)`
+    /// The function of each pair.
+    pub fn of(self, a: Strided, b: Strided) -> Packed {
+        let cost = if self == Self::Pow { EXPONENTIAL } else { NUMBER };
+        each([a, b], cost, &|[a, b], y| self.fill(a, b, y))
+    }
+
+    #[doc(hidden)]
     pub fn apply(self, a: &[f32], b: &[f32], y: &mut [f32]) {
-        assert!(a.len() == y.len() && b.len() == y.len());
-        macro_rules! each {
-            ($a:ident, $b:ident => $value:expr) => {
-                for ((y, &$a), &$b) in y.iter_mut().zip(a).zip(b) {
-                    *y = $value;
-                }
-            };
-        }
-        dispatch!(_simd => match self {
-            Self::Add => each!(a, b => a + b),
-            Self::Sub => each!(a, b => a - b),
-            Self::Mul => each!(a, b => a * b),
-            Self::Div => each!(a, b => a / b),
-            Self::Maximum => each!(a, b => greater(a, b)),
-            Self::Minimum => each!(a, b => lesser(a, b)),
-            Self::Pow => each!(a, b => a.powf(b)),
+        self.fill(a, b, y.into());
+    }
+
+    fn fill(self, a: &[f32], b: &[f32], y: Stretch) -> Filled {
+        dispatch!(simd => match self {
+            Self::Add => formula!(y, a, b => a + b),
+            Self::Sub => formula!(y, a, b => a - b),
+            Self::Mul => formula!(y, a, b => a * b),
+            Self::Div => formula!(y, a, b => a / b),
+            Self::Maximum => formula!(y, a, b => greater(a, b)),
+            Self::Minimum => formula!(y, a, b => lesser(a, b)),
+            Self::Pow => wide::powers(simd, a, b, y),
         })
     }
 }
 
 /// Unlike `f32::max`, this keeps NaN.
 #[inline(always)]
-pub(super) fn greater(a: f32, b: f32) -> f32 {
+fn greater(a: f32, b: f32) -> f32 {
     if (a > b) | a.is_nan() { a } else { b }
 }
 
 #[inline(always)]
-pub(super) fn lesser(a: f32, b: f32) -> f32 {
+fn lesser(a: f32, b: f32) -> f32 {
     if (a < b) | a.is_nan() { a } else { b }
 }

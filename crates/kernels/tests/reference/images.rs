@@ -1,7 +1,9 @@
 //! The image kernels against plain loops, over seeded sweeps of shapes and settings.
 
 use super::{assert_close, at_every_level, kernels, random, wake_helpers};
-use kernels::image::{Blend, Cells, Convolution, Norm, Share, Size, Sweep, max_pool, resample};
+use kernels::image::{
+    Blend, Cells, Convolution, Norm, Route, Share, Size, Sweep, max_pool, resample,
+};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -43,10 +45,17 @@ fn any_convolution(rng: &mut ChaCha8Rng) -> Option<Convolution> {
     };
     let sweeps = [(); 2].map(|_| Sweep {
         size: pick(&[1, 2, 3, 3, 5]),
-        stride: pick(&[1, 1, 2, 3]),
-        padding: pick(&[0, 1, 2, 4]),
-        dilation: pick(&[1, 1, 2]),
+        stride: pick(&[1, 1, 1, 2, 2, 3, 7]),
+        padding: pick(&[0, 1, 2, 4, 9]),
+        dilation: pick(&[1, 1, 1, 2, 9]),
     });
+    // Winograd's way needs more pixels than the others can afford here, and few settings suit it.
+    if let size @ (1 | 3) = pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 3]) {
+        let sweeps =
+            [(); 2].map(|_| Sweep { size, stride: 1, padding: pick(&[0, size / 2]), dilation: 1 });
+        let (height, width, channels) = (pick(&[13, 16]), pick(&[18, 21]), pick(&[16, 17, 35]));
+        return convolution(Size { count: 2, height, width, channels }, pick(&[16, 19]), sweeps, 1);
+    }
     let input = Size {
         count: pick(&[1, 3]),
         height: pick(&[1, 4, 7]),
@@ -128,7 +137,37 @@ fn convolutions_and_their_gradients_are_the_plain_sums() {
     let cases = Vec::from_iter(
         shapes.zip([-2., 1.7].into_iter().cycle()).map(|(shape, above)| Case::new(shape, above)),
     );
-    at_every_level(|| cases.iter().for_each(|case| drop(case.check())))
+    at_every_level(|| {
+        cases.iter().for_each(|case| drop(case.check()));
+        let routes =
+            Vec::from_iter(cases.iter().map(|Case { shape, operands: [.., grad], .. }| {
+                [shape.route(), shape.route_to_input(grad), shape.route_to_weights(grad)]
+            }));
+        for route in [Route::Pixels, Route::Tiles, Route::Winograd, Route::Sparse] {
+            for product in usize::from(route == Route::Sparse)..3 {
+                let taken = routes.iter().filter(|routes| routes[product] == route).count();
+                assert!(taken >= 2, "product {product} took {route:?} {taken} times");
+            }
+        }
+    })
+}
+
+#[test]
+fn a_convolution_takes_no_room_for_what_lies_between_its_taps() {
+    let input = Size { count: 1, height: 16, width: 16, channels: 16 };
+    for (stride, dilation) in [(1, 1000), (1000, 1)] {
+        let sweeps = [Sweep { size: 3, stride, padding: 1000, dilation }; 2];
+        let cases =
+            [-2., 1.9].map(|above| Case::new(convolution(input, 16, sweeps, 1).unwrap(), above));
+        at_every_level(|| {
+            for case in &cases {
+                case.check();
+                // Beside the megabyte that waking the helpers takes.
+                let most = allocation_counter::measure(|| drop(case.check())).bytes_max;
+                assert!(most < 2 << 20, "{most} bytes");
+            }
+        })
+    }
 }
 
 #[test]

@@ -2,7 +2,9 @@
 //! `TEALIGHT_SIMD` picks one level, for an emulator.
 
 mod elementwise;
+mod functions;
 mod images;
+mod long_sums;
 mod products;
 mod sequences;
 mod slopes;

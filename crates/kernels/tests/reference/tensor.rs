@@ -1,74 +1,160 @@
-//! Softmax, and the kernels that read whole tensors through their strides.
+//! The kernels that read whole tensors, in every order in memory, with gaps and broadcast.
 
-use crate::{SIZES, assert_close, at_every_level, random, sum, table};
-use tealight_kernels::softmax::{log_softmax, softmax};
-use tealight_kernels::tensor::{Binary, Reduce, Strided, Unary, add_into, zip};
+use crate::{SIZES, assert_close, at_every_level, random, sum, table, wake_helpers};
+use tealight_kernels::softmax::{self, softmax};
+use tealight_kernels::tensor::{self, Binary, Packed, Reduce, Strided};
 
-#[test]
-fn the_exponential_over_its_whole_range() {
-    let x =
-        Vec::from_iter((-440..=360).map(|i| i as f32 / 4.).chain([f32::NAN, f32::MAX, f32::MIN]));
-    at_every_level(|| {
-        let mut y = vec![0.; x.len()];
-        Unary::Exp.apply(&x, &mut y);
-        for (&x, y) in x.iter().zip(y) {
-            let exact = f64::from(x).exp() as f32;
-            let near = (y - exact).abs() <= 4e-7 * exact + 2e-45;
-            assert!(near || y == exact || y.is_nan() && x.is_nan(), "e^{x} is {exact}, not {y}");
-        }
-    });
+/// Three dimensions.
+pub struct Cube {
+    data: Vec<f32>,
+    pub dims: [usize; 3],
+    strides: [usize; 3],
+}
+
+impl Cube {
+    /// Each shape in each layout. No longer than it has to be, so that valgrind sees a read past its end.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let shapes = [[1, 1, 1], [2, 3, 5], [17, 1, 37], [3, 35, 18], [2, 2, 1100], [70, 16, 9]];
+        shapes.into_iter().flat_map(|dims @ [a, b, c]| {
+            let orders = [[b * c, c, 1], [b * c, 1, b], [1, a, a * b], [c, a * c, 1]];
+            let gaps = [[b * (c + 1) + 2, c + 1, 1], [2 * b * c, 2 * c, 2]];
+            let broadcast = [[0, 0, 1], [c, 0, 1], [b, 1, 0], [0, 0, 0]];
+            orders.into_iter().chain(gaps).chain(broadcast).map(move |strides| {
+                let last: usize = (0..3).map(|dim| (dims[dim] - 1) * strides[dim]).sum();
+                // With ties.
+                let data = random(last + 1, 1).into_iter().map(|x| (x * 8.).round() / 4.).collect();
+                Self { data, dims, strides }
+            })
+        })
+    }
+
+    pub fn view(&self) -> Strided<'_> {
+        Strided { data: &self.data, dims: &self.dims, strides: &self.strides }
+    }
+
+    pub fn at(&self, index: [usize; 3]) -> f32 {
+        self.data[(0..3).map(|dim| index[dim] * self.strides[dim]).sum::<usize>()]
+    }
+
+    /// The numbers along `dim` through `index`.
+    pub fn line(&self, index: [usize; 3], dim: usize) -> impl Iterator<Item = f32> {
+        (0..self.dims[dim]).map(move |at| self.at(with(index, dim, at)))
+    }
+}
+
+pub fn with(mut three: [usize; 3], dim: usize, value: usize) -> [usize; 3] {
+    three[dim] = value;
+    three
+}
+
+/// What is expected at each index, row after row.
+pub fn cells([a, b, c]: [usize; 3], cell: impl Fn([usize; 3]) -> f64) -> Vec<f64> {
+    table(a * b, c, |row, col| cell([row / b, row % b, col]))
+}
+
+/// Row after row.
+pub fn unpacked(Packed { values, order }: Packed, dims: [usize; 3]) -> Vec<f32> {
+    let order = if order.is_empty() { vec![0, 1, 2] } else { order };
+    let place = |index: [usize; 3]| order.iter().fold(0, |at, &dim| at * dims[dim] + index[dim]);
+    assert_eq!(values.len(), dims.iter().product());
+    cells(dims, |index| values[place(index)].into()).into_iter().map(|x| x as f32).collect()
 }
 
 #[test]
-fn softmax_and_its_logarithm() {
+fn copies_maps_joins_and_additions() {
+    for x in Cube::all() {
+        let dims @ [a, b, c] = x.dims;
+        let other = Cube { data: random(a * b * c, 2), dims, strides: [b * c, c, 1] };
+        let differences = cells(dims, |at| (x.at(at) - other.at(at)).into());
+        let totals = cells(dims, |at| (x.at(at) + other.at(at)).into());
+        let copy = cells(dims, |at| x.at(at).into());
+        at_every_level(|| {
+            wake_helpers();
+            assert_close(&x.view().contiguous(), copy.clone(), 0.);
+            let y = unpacked(Binary::Sub.of(x.view(), other.view()), dims);
+            assert_close(&y, differences.clone(), 0.);
+            let mut sums = other.data.clone();
+            tensor::add_into(&mut sums, &other.strides, x.view());
+            assert_close(&sums, totals.clone(), 0.);
+            let (dim, both) = (x.strides[0] % 3, [&other, &x]);
+            let (joined, len) = (tensor::join(&both.map(Cube::view), dim), dims[dim]);
+            let dims = with(dims, dim, 2 * len);
+            let expected =
+                cells(dims, |at| both[at[dim] / len].at(with(at, dim, at[dim] % len)).into());
+            assert_close(&unpacked(joined, dims), expected, 0.);
+        });
+    }
+}
+
+#[test]
+fn sums_and_extremes_along_each_dimension() {
+    for (mut x, dim) in (0..3).flat_map(|dim| Cube::all().map(move |x| (x, dim))) {
+        if let Some(number) = x.data.get_mut(20) {
+            *number = f32::NAN
+        }
+        let less = with(x.dims, dim, 1);
+        let least = |at| {
+            let beats = |new: f32, old: f32| !old.is_nan() && (new < old || new.is_nan());
+            x.line(at, dim)
+                .enumerate()
+                .reduce(|old, new| if beats(new.1, old.1) { new } else { old })
+                .unwrap()
+        };
+        let (minima, places) =
+            (cells(less, |at| least(at).1.into()), cells(less, |at| least(at).0 as f64));
+        let sums = cells(less, |at| sum(x.line(at, dim)));
+        let so_far = cells(x.dims, |at| sum(x.line(at, dim).take(at[dim] + 1)));
+        at_every_level(|| {
+            wake_helpers();
+            assert_close(&unpacked(Reduce::Sum.over(x.view(), &[dim]), less), sums.clone(), 0.);
+            assert_close(&unpacked(Reduce::Min.over(x.view(), &[dim]), less), minima.clone(), 0.);
+            let found = Reduce::Min.positions(x.view(), dim);
+            assert_eq!(Vec::from_iter(found.into_iter().map(f64::from)), places);
+            assert_close(&unpacked(tensor::sums_so_far(x.view(), dim), x.dims), so_far.clone(), 0.);
+        });
+    }
+}
+
+#[test]
+fn softmax_and_its_gradient_along_each_dimension() {
+    for (x, dim) in (0..3).flat_map(|dim| Cube::all().map(move |x| (x, dim))) {
+        let (dims @ [a, b, c], less) = (x.dims, with(x.dims, dim, 1));
+        let grad = Cube { data: random(a * b * c, 2), dims, strides: [b * c, c, 1] };
+        let line =
+            |at| with(at, dim, 0).iter().zip(less).fold(0, |line, (at, len)| line * len + at);
+        let totals = cells(less, |at| x.line(at, dim).map(|x| f64::from(x).exp()).sum());
+        let y = |at| f64::from(x.at(at)).exp() / totals[line(at)];
+        let means = cells(less, |at| {
+            (0..dims[dim]).map(|i| with(at, dim, i)).map(|at| y(at) * f64::from(grad.at(at))).sum()
+        });
+        let below = cells(dims, |at| y(at) * (f64::from(grad.at(at)) - means[line(at)]));
+        let (logs, y) = (cells(dims, |at| y(at).ln()), cells(dims, y));
+        at_every_level(|| {
+            wake_helpers();
+            assert_close(&unpacked(softmax::along(x.view(), dim, true), dims), logs.clone(), 1e-6);
+            let data = unpacked(softmax::along(x.view(), dim, false), dims);
+            assert_close(&data, y.clone(), 1e-6);
+            let own = softmax::back_along(
+                Strided { data: &data, ..grad.view() },
+                grad.view(),
+                dim,
+                false,
+            );
+            assert_close(&unpacked(own, dims), below.clone(), 1e-6);
+        });
+    }
+}
+
+#[test]
+fn softmax_of_rows_far_from_zero() {
     at_every_level(|| {
         for (rows, width) in SIZES.into_iter().flat_map(|rows| SIZES.map(|width| (rows, width))) {
             let z = Vec::from_iter(random(rows * width, 1).iter().map(|z| z * 10. + 100.));
-            let total = |row: usize| {
-                z[row * width..][..width].iter().map(|&z| f64::from(z).exp()).sum::<f64>()
-            };
-            let logs =
-                table(rows, width, |row, col| f64::from(z[row * width + col]) - total(row).ln());
+            let power = |row: usize, col: usize| f64::from(z[row * width + col]).exp();
+            let total = |row: usize| (0..width).map(|col| power(row, col)).sum::<f64>();
             let mut y = vec![f32::NAN; z.len()];
             softmax(&z, width, &mut y);
-            assert_close(&y, logs.iter().map(|log| log.exp()), 1e-6);
-            log_softmax(&z, width, &mut y);
-            assert_close(&y, logs, 1e-6);
+            assert_close(&y, table(rows, width, |row, col| power(row, col) / total(row)), 1e-6);
         }
     });
-}
-
-#[test]
-fn strides_in_maps_copies_sums_and_additions() {
-    for (rows, cols) in [(1, 1), (5, 37), (65, 17), (3, 1100), (301, 259)] {
-        let (a, b, dims) = (random(2 * rows * cols + 1, 1), random(rows * cols, 2), [rows, cols]);
-        let b = Strided { data: &b, dims: &dims, strides: &[cols, 1] };
-        for strides in [[cols, 1], [1, rows], [cols + 1, 1], [2 * cols, 2], [0, 1], [1, 0]] {
-            let x = Strided { data: &a, dims: &dims, strides: &strides };
-            let at = |row: usize, col: usize| a[row * strides[0] + col * strides[1]];
-            let totals =
-                table(rows, cols, |row, col| f64::from(at(row, col) + b.data[row * cols + col]));
-            let down = table(1, cols, |_, col| sum((0..rows).map(|row| at(row, col))));
-            let across = table(rows, 1, |row, _| {
-                (0..cols).map(|col| at(row, col)).fold(f32::MIN, f32::max).into()
-            });
-            at_every_level(|| {
-                assert_close(
-                    &x.contiguous(),
-                    table(rows, cols, |row, col| at(row, col).into()),
-                    0.,
-                );
-                assert_close(
-                    &zip(b, x, &|b, x, y| Binary::Add.apply(b, x, y)).values,
-                    totals.clone(),
-                    0.,
-                );
-                assert_close(&Reduce::Sum.over(x, &[0]).values, down.clone(), 1e-5);
-                assert_close(&Reduce::Max.over(x, &[1]).values, across.clone(), 0.);
-                let mut sums = b.data.to_vec();
-                add_into(&mut sums, b.strides, x);
-                assert_close(&sums, totals.clone(), 0.);
-            });
-        }
-    }
 }

@@ -4,7 +4,9 @@ use super::tiles::{Batch, Gathered, Target, Tiling};
 use super::windows::{Axis, Slab, Windows};
 use super::{Convolution, multiples};
 use crate::Buffer;
-use crate::image::{Fresh, Size, in_parts};
+use crate::fresh::Fresh;
+use crate::image::Size;
+use crate::threads::in_parts;
 
 /// The products that take the channels of one image to those of another.
 #[derive(Clone, Copy)]
@@ -59,7 +61,7 @@ impl Correlation<'_> {
         let Self { ref windows, groups, result, first, step, .. } = *self;
         let (terms, cols) = (windows.terms(groups.channels), groups.tiling.cols);
         let len = self.packed.len() / groups.count;
-        in_parts(windows.slabs(), work, &|part| {
+        in_parts(windows.slabs(), 1, work, |part| {
             let (mut slab, mut places) = (Slab::default(), Vec::new());
             for rows in part.map(|index| windows.rows(index)) {
                 windows.fill(&mut slab, rows.clone(), images);

@@ -6,10 +6,12 @@
 //! offsets stand for it, and swapping them transposes it. The input's gradient is a convolution
 //! too, one for each remainder of the stride.
 //!
-//! Two other ways take over where they cost less. `winograd` saves over half of the multiplications
-//! of a 3 × 3 filter. `sparse` skips the zeros that make up most of `dY` after ReLU and max pooling.
+//! Other ways take over where they cost less. For a 1 × 1 filter, `P` is the image itself. `winograd`
+//! saves over half of the multiplications of a 3 × 3 filter. `sparse` skips the zeros that make up most
+//! of `dY` after ReLU and max pooling.
 
 mod dense;
+mod pixels;
 mod sparse;
 mod sums;
 mod tiles;
@@ -17,8 +19,11 @@ mod transforms;
 mod windows;
 mod winograd;
 
-use super::{Fresh, Size, in_parts, pieces, product};
+use super::{Size, pieces, product};
 use crate::Buffer;
+use crate::fresh::Fresh;
+use crate::sums::{Carried, RUN};
+use crate::threads::{NUMBER, in_parts};
 use std::ops::Range;
 
 /// How a window moves along one dimension of an image.
@@ -47,17 +52,28 @@ pub struct Convolution {
     pub groups: usize,
 }
 
-/// The multiply-adds that take as long as reading a number from memory.
-const PER_NUMBER: usize = 8;
+/// A way to compute one of the three products.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Windows of one pixel, which are the rows of a plain matrix.
+    Pixels,
+    /// Tiles that read the windows through tables of offsets.
+    Tiles,
+    /// Winograd's, for a 3 × 3 filter.
+    Winograd,
+    /// Without the zeros in the output's gradient.
+    Sparse,
+}
 
 impl Convolution {
     /// The output. `bias` has a number for each of its channels, or none.
     pub fn forward(&self, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
         self.check([Some(x), Some(weights), None]);
         assert!(bias.is_empty() || bias.len() == self.output.channels);
-        match winograd::suits(self) {
-            true => winograd::forward(self, x, weights, bias),
-            false => dense::forward(self, x, weights, bias),
+        match self.route() {
+            Route::Pixels => pixels::forward(self, x, weights, bias),
+            Route::Winograd => winograd::forward(self, x, weights, bias),
+            _ => dense::forward(self, x, weights, bias),
         }
     }
 
@@ -65,21 +81,42 @@ impl Convolution {
     pub fn to_input(&self, grad: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
         self.check([None, Some(weights), Some(grad)]);
         assert!(bias.is_empty() || bias.len() == self.input.channels);
-        match sparse::suits_input(self, grad) {
-            true => sparse::to_input(self, grad, weights, bias),
-            false if winograd::suits(self) => winograd::to_input(self, grad, weights, bias),
-            false => dense::to_input(self, grad, weights, bias),
+        match self.route_to_input(grad) {
+            Route::Pixels => pixels::to_input(self, grad, weights, bias),
+            Route::Sparse => sparse::to_input(self, grad, weights, bias),
+            Route::Winograd => winograd::to_input(self, grad, weights, bias),
+            Route::Tiles => dense::to_input(self, grad, weights, bias),
         }
     }
 
     /// The weights' gradient, given the output's.
     pub fn to_weights(&self, x: &[f32], grad: &[f32]) -> Vec<f32> {
         self.check([Some(x), None, Some(grad)]);
-        match sparse::suits_weights(self, grad) {
-            true => sparse::to_weights(self, x, grad),
-            false if winograd::suits(self) => winograd::to_weights(self, x, grad),
-            false => dense::to_weights(self, x, grad),
+        match self.route_to_weights(grad) {
+            Route::Pixels => pixels::to_weights(self, x, grad),
+            Route::Sparse => sparse::to_weights(self, x, grad),
+            Route::Winograd => winograd::to_weights(self, x, grad),
+            Route::Tiles => dense::to_weights(self, x, grad),
         }
+    }
+
+    /// How [`forward`](Self::forward) goes.
+    pub fn route(&self) -> Route {
+        match () {
+            _ if pixels::suits(self) => Route::Pixels,
+            _ if winograd::suits(self) => Route::Winograd,
+            _ => Route::Tiles,
+        }
+    }
+
+    /// How [`to_input`](Self::to_input) goes.
+    pub fn route_to_input(&self, grad: &[f32]) -> Route {
+        if sparse::suits_input(self, grad) { Route::Sparse } else { self.route() }
+    }
+
+    /// How [`to_weights`](Self::to_weights) goes.
+    pub fn route_to_weights(&self, grad: &[f32]) -> Route {
+        if sparse::suits_weights(self, grad) { Route::Sparse } else { self.route() }
     }
 
     fn check(&self, slices: [Option<&[f32]>; 3]) {
@@ -113,14 +150,14 @@ impl Convolution {
         product(&[self.input.channels / self.groups, self.taps()])
     }
 
-    /// As [`in_parts`] counts it.
+    /// In multiply-adds of a large product, which go at twice the speed.
     fn work(&self) -> usize {
-        self.output.numbers().saturating_mul(self.terms().div_ceil(PER_NUMBER))
+        self.output.numbers().saturating_mul(self.terms().max(NUMBER / 2) * 2)
     }
 
     /// Weights in PyTorch's order, from a row of this `width` for each term.
     fn by_channel(&self, by_term: &[f32], width: usize) -> Vec<f32> {
-        let mut weights = vec![0.; self.output.channels * self.terms()];
+        let mut weights = crate::zeros(self.output.channels * self.terms());
         for terms in pieces(0..self.terms(), Buffer::LINE) {
             let rows = &by_term[terms.start * width..terms.end * width];
             for (channel, filter) in weights.chunks_exact_mut(self.terms()).enumerate() {
@@ -143,14 +180,22 @@ impl Convolution {
         add: &(dyn Fn(Range<usize>, &mut [f32]) + Sync),
     ) -> Vec<f32> {
         // Each group's own sums cost memory, and should cost under a hundredth of the time.
-        let room = (self.work() / 128).min(1 << 23);
+        let room = (self.work() / NUMBER / 128).min(1 << 23);
         let groups = slabs.min(1 << (room / len).clamp(2, 16).ilog2());
         let sums = Fresh::new(product(&[groups, len]));
-        in_parts(groups, self.work(), &|part| {
+        in_parts(groups, 1, self.work(), |part| {
             for group in part {
                 // SAFETY: each group has its own stretch.
-                let sums = unsafe { sums.zeroed(group * len..(group + 1) * len) };
-                add(group * slabs / groups..(group + 1) * slabs / groups, sums)
+                let sums = unsafe { sums.stretch(group * len..(group + 1) * len).zeroed() };
+                let (own, mut carried) =
+                    (group * slabs / groups..(group + 1) * slabs / groups, Carried::default());
+                for run in pieces(own.clone(), RUN) {
+                    if run.start > own.start {
+                        carried.take(sums)
+                    }
+                    add(run, sums)
+                }
+                carried.give_back(sums)
             }
         });
         // SAFETY: the groups cover it.

@@ -8,9 +8,11 @@ use super::sums::{Terms, VECTORS, WORD, by_channel, by_pixel};
 use super::windows::{Slab, Windows};
 use super::{Convolution, winograd};
 use crate::Buffer;
-use crate::image::{Fresh, Size, in_parts, pieces};
+use crate::fresh::Fresh;
+use crate::image::{Size, pieces};
 use crate::isa::Isa;
 use crate::level::Available;
+use crate::threads::in_parts;
 
 /// A window cut into vectors. The last one in each stretch of memory may have lanes to spare.
 struct Cut {
@@ -74,19 +76,24 @@ fn vectors_in(channels: usize) -> usize {
     channels.div_ceil(Available::current().for_lanes(channels).lanes())
 }
 
+/// A plain matrix product skips zeros by itself.
+fn is_possible(shape: &Convolution) -> bool {
+    shape.groups == 1 && !super::pixels::suits(shape) && !Windows::of(shape).leaves_gaps_out()
+}
+
 pub(super) fn suits_input(shape: &Convolution, grad: &[f32]) -> bool {
-    let Convolution { input, output, sweeps: [down, across], groups } = *shape;
+    let Convolution { input, output, sweeps: [down, across], .. } = *shape;
     let reached =
         input.pixels() as f32 / output.pixels() as f32 / down.stride as f32 / across.stride as f32;
     let on_tiles =
         reached * shape.taps() as f32 * (output.channels * vectors_in(input.channels)) as f32;
-    groups == 1 && cost(shape, grad, output.channels.div_ceil(WORD) as f32) < on_tiles
+    is_possible(shape) && cost(shape, grad, output.channels.div_ceil(WORD) as f32) < on_tiles
 }
 
 pub(super) fn suits_weights(shape: &Convolution, grad: &[f32]) -> bool {
     let channels = shape.output.channels;
     let on_tiles = (shape.terms() * vectors_in(channels)) as f32;
-    shape.groups == 1 && cost(shape, grad, channels as f32 / WORD as f32) < on_tiles
+    is_possible(shape) && cost(shape, grad, channels as f32 / WORD as f32) < on_tiles
 }
 
 pub(super) fn to_input(
@@ -108,7 +115,7 @@ pub(super) fn to_input(
     let corner = |window| window / output.width * down + window % output.width * across;
     let corners = Vec::from_iter((0..output.height * output.width).map(corner));
     let out = Fresh::new(input.numbers());
-    in_parts(input.count, shape.work(), &|images| {
+    in_parts(input.count, 1, shape.work(), |images| {
         let (mut padded, mut sums) =
             (Buffer::zeros(windows.down.extent() * line + Buffer::LINE), Vec::new());
         for image in images {
@@ -130,7 +137,7 @@ pub(super) fn to_input(
             }
             // SAFETY: each image has its own stretch.
             crop(&windows, &padded, bias, unsafe {
-                out.zeroed(image * input.each()..(image + 1) * input.each())
+                out.stretch(image * input.each()..(image + 1) * input.each()).zeroed()
             })
         }
     });
@@ -180,7 +187,7 @@ pub(super) fn to_weights(shape: &Convolution, x: &[f32], grad: &[f32]) -> Vec<f3
             }
         }
     });
-    let mut gradient = Vec::with_capacity(channels * shape.terms());
+    let mut gradient = crate::room(channels * shape.terms());
     packed
         .chunks(cut.len())
         .for_each(|filter| gradient.extend(cut.weights.iter().map(|&place| filter[place])));

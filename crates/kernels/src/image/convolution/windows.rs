@@ -14,12 +14,44 @@ pub(super) struct Axis {
     pub start: isize,
     /// Each tap's distance from its window's start.
     pub taps: Vec<usize>,
+    /// The stride and the taps in the image, if a copy leaves out what lies between the taps.
+    apart: Option<(usize, Vec<usize>)>,
 }
 
 impl Axis {
+    pub fn new(count: usize, stride: usize, start: isize, taps: Vec<usize>) -> Self {
+        Self { count, stride, start, taps, apart: None }
+    }
+
+    /// If a copy for so many `windows` would be over `limit` times as long as their taps, each window's
+    /// taps are copied side by side instead. A large dilation or stride then costs nothing.
+    fn without_gaps(self, windows: usize, limit: usize) -> Self {
+        let (size, len) = (self.taps.len(), (windows - 1).saturating_mul(self.stride));
+        if size == 0 || len.saturating_add(self.span()) <= product(&[windows, size, limit]) {
+            return self;
+        }
+        Self {
+            stride: size,
+            taps: (0..size).collect(),
+            apart: Some((self.stride, self.taps)),
+            ..self
+        }
+    }
+
+    /// The place in an image of this `len` that a place in the copy stands for.
+    fn source(&self, place: usize, len: usize) -> Option<usize> {
+        let place = match &self.apart {
+            Some((stride, taps)) => (place / taps.len())
+                .saturating_mul(*stride)
+                .saturating_add(taps[place % taps.len()]),
+            None => place,
+        };
+        place.checked_add_signed(self.start).filter(|&place| place < len)
+    }
+
     fn of(sweep: Sweep, count: usize) -> Self {
         let taps = Vec::from_iter((0..sweep.size).map(|tap| tap * sweep.dilation));
-        Self { count, stride: sweep.stride, start: -(sweep.padding as isize), taps }
+        Self::new(count, sweep.stride, -(sweep.padding as isize), taps)
     }
 
     /// The windows over the output that give the input's places `first`, `first + stride` and so on,
@@ -30,7 +62,7 @@ impl Axis {
         let used = Vec::from_iter((0..sweep.size).filter(|&tap| reach(tap) % stride == 0));
         let start = used.last().map_or(0, |&tap| reach(tap) / stride);
         let taps = Vec::from_iter(used.iter().map(|&tap| (reach(tap) / stride - start) as usize));
-        (Self { count: (len - first).div_ceil(sweep.stride), stride: 1, start, taps }, used)
+        (Self::new((len - first).div_ceil(sweep.stride), 1, start, taps), used)
     }
 
     fn span(&self) -> usize {
@@ -56,6 +88,7 @@ pub(super) struct Windows {
     pub across: Axis,
     /// How far apart the pixels are in a padded copy.
     pub pitch: usize,
+    rows_in_a_slab: usize,
 }
 
 /// A padded copy of the rows under some windows, small enough for the L2 cache.
@@ -69,7 +102,13 @@ pub(super) struct Slab {
 
 impl Windows {
     pub fn new(source: Size, down: Axis, across: Axis) -> Self {
-        let windows = Self { source, down, across, pitch: source.channels };
+        const WINDOWS: usize = 384;
+        let rows_in_a_slab =
+            (WINDOWS / down.stride.min(2) / across.stride.min(2)).div_ceil(across.count);
+        // Rows are copied one by one anyway, but a row's pixels in one piece.
+        let (rows, cols) = (rows_in_a_slab.min(down.count), across.count);
+        let (down, across) = (down.without_gaps(rows, 1), across.without_gaps(cols, 2));
+        let windows = Self { source, down, across, pitch: source.channels, rows_in_a_slab };
         product(&[
             source.count,
             windows.down.extent(),
@@ -115,50 +154,51 @@ impl Windows {
         terms
     }
 
-    fn rows_in_a_slab(&self) -> usize {
-        const WINDOWS: usize = 384;
-        (WINDOWS / self.down.stride.min(2) / self.across.stride.min(2)).div_ceil(self.across.count)
+    pub fn leaves_gaps_out(&self) -> bool {
+        self.down.apart.is_some() || self.across.apart.is_some()
     }
 
     pub fn slabs(&self) -> usize {
-        (self.source.count * self.down.count).div_ceil(self.rows_in_a_slab())
+        (self.source.count * self.down.count).div_ceil(self.rows_in_a_slab)
     }
 
     /// The rows of windows in a slab.
     pub fn rows(&self, slab: usize) -> Range<usize> {
-        let size = self.rows_in_a_slab();
+        let size = self.rows_in_a_slab;
         slab * size..(self.source.count * self.down.count).min((slab + 1) * size)
     }
 
     /// Copies what lies under these `rows` of windows.
     pub fn fill(&self, slab: &mut Slab, rows: Range<usize>, images: &[f32]) {
-        let Self { source, ref down, ref across, pitch } = *self;
+        let Self { source, ref down, ref across, pitch, .. } = *self;
         let (line, height, channels) = (self.line(), down.extent(), source.channels);
         // The padded images stand one below the other.
         let top = |row: usize| row / down.count * height + row % down.count * down.stride;
         let lines = top(rows.start)..top(rows.end - 1) + down.span();
-        let ((filled, first_row), (cols, first_col)) =
-            (down.inside(source.height), across.inside(source.width));
+        let (cols, first_col) = across.inside(source.width);
         let numbers = slab.numbers.resized(lines.len() * line + Buffer::LINE);
         // Short rows take less time in one sweep than with two more calls each.
-        if filled.len() < height || cols.len() < across.extent() {
+        if self.leaves_gaps_out()
+            || down.inside(source.height).0.len() < height
+            || cols.len() < across.extent()
+        {
             numbers.fill(0.);
         }
         let (mut image, mut at) = (lines.start / height, lines.start % height);
         for to in numbers.chunks_exact_mut(line).take(lines.len()) {
-            let row =
-                filled.contains(&at).then(|| image * source.height + first_row + at - filled.start);
+            let row = down.source(at, source.height).map(|row| image * source.height + row);
             (image, at) = if at + 1 < height { (image, at + 1) } else { (image + 1, 0) };
             let Some(row) = row else { continue };
-            let from =
-                &images[(row * source.width + first_col) * channels..][..cols.len() * channels];
-            let to = &mut to[cols.start * pitch..cols.end * pitch];
-            if pitch == channels {
-                to.copy_from_slice(from)
-            } else {
-                to.chunks_mut(pitch)
-                    .zip(from.chunks(channels))
-                    .for_each(|(to, from)| to[..channels].copy_from_slice(from))
+            let from = &images[row * source.width * channels..];
+            if pitch == channels && across.apart.is_none() {
+                to[cols.start * pitch..cols.end * pitch]
+                    .copy_from_slice(&from[first_col * channels..][..cols.len() * channels]);
+                continue;
+            }
+            for (place, to) in to.chunks_mut(pitch).enumerate() {
+                if let Some(col) = across.source(place, source.width) {
+                    to[..channels].copy_from_slice(&from[col * channels..][..channels])
+                }
             }
         }
         slab.corners.clear();

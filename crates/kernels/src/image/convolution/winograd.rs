@@ -2,16 +2,19 @@
 //!
 //! This is Winograd's F(2 × 2, 3 × 3), from Lavin and Gray, "Fast Algorithms for Convolutional Neural
 //! Networks" (2015). A block of 4 × 4 pixels and a filter are each turned into 16 sums, which are
-//! multiplied in pairs. Over all the channels that makes 16 matrix products. Its only factors are
-//! 1 and ½, so it rounds no worse than the plain sums, and no pixel affects a window that it is not in.
+//! multiplied in pairs. Over all the channels that makes 16 matrix products. No pixel affects a
+//! window that it is not in. But pixels are added before they are scaled, so a result's error follows the
+//! largest pixel and the largest weight of its window, even where those two never meet in the plain sums.
 
 use super::tiles::{Batch, Gathered, Target, Tiling};
 use super::transforms::{Squares, Transform};
 use super::windows::{Axis, Slab, Windows};
 use super::{Convolution, multiples};
 use crate::Buffer;
-use crate::image::{Fresh, Size, in_parts};
+use crate::fresh::Fresh;
+use crate::image::Size;
 use crate::isa::Isa;
+use crate::threads::in_parts;
 use crate::vector::Vector;
 
 const PLANES: usize = 16;
@@ -28,12 +31,7 @@ pub(super) fn suits(shape: &Convolution) -> bool {
 
 /// Windows of this `side` over `source`, one for each 2 × 2 pixels of `result`.
 fn blocks(source: Size, result: Size, side: usize, start: [isize; 2]) -> Windows {
-    let axis = |len: usize, start| Axis {
-        count: len.div_ceil(2),
-        stride: 2,
-        start,
-        taps: (0..side).collect(),
-    };
+    let axis = |len: usize, start| Axis::new(len.div_ceil(2), 2, start, (0..side).collect());
     Windows::new(source, axis(result.height, start[0]), axis(result.width, start[1]))
 }
 
@@ -118,7 +116,7 @@ fn correlate(
     let batch = Batch { count: PLANES, a_step: a_plane, c_step: c_plane };
     let mut padded_bias = bias.to_vec();
     padded_bias.resize(c_plane, 0.);
-    in_parts(windows.slabs(), work, &|part| {
+    in_parts(windows.slabs(), 1, work, |part| {
         let (mut slab, mut a, mut c) =
             (Slab::default(), Buffer::default(), Buffer::zeros(at_once * c_step));
         let (out, bias) = (&out, &padded_bias[..]);
@@ -238,7 +236,7 @@ pub(super) fn to_weights(shape: &Convolution, x: &[f32], grad: &[f32]) -> Vec<f3
         Squares { numbers: &sums, corners: &c_rows, strides: [4 * c_plane, c_plane] },
         tiling.padded(),
     );
-    let mut by_term = vec![0.; shape.terms() * width];
+    let mut by_term = crate::zeros(shape.terms() * width);
     let to = &mut by_term[..];
     dispatch!(simd at tiling.level => Transform::FilterGradient.each(simd, from, width, to, [9 * width, width]));
     shape.by_channel(&by_term, width)

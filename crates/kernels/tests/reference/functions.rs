@@ -1,0 +1,89 @@
+//! The elementwise functions over the whole range of `f32`, in units of the last place.
+
+use crate::{at_every_level, random};
+use tealight_kernels::tensor::{Binary, Strided, Unary};
+
+const EDGES: [f32; 13] = [
+    0.,
+    1.,
+    2.,
+    3.,
+    0.5,
+    1e-45,
+    1e7,
+    16_777_215.,
+    f32::MAX,
+    f32::INFINITY,
+    f32::NAN,
+    std::f32::consts::PI,
+    std::f32::consts::FRAC_PI_2,
+];
+
+fn edges() -> impl Iterator<Item = f32> + Clone {
+    EDGES.into_iter().flat_map(|x| [x, -x])
+}
+
+#[track_caller]
+fn assert_within_units(what: impl Fn() -> String, actual: f32, exact: f64, units: f64) {
+    let rounded = exact as f32;
+    let unit = f64::from(rounded.abs().next_up()) - f64::from(rounded.abs());
+    let near = (f64::from(actual) - exact).abs() <= units * unit && rounded.is_finite();
+    assert!(
+        near || actual == rounded || (actual.is_nan() && exact.is_nan()),
+        "{} is {exact:e}, not {actual:e}",
+        what()
+    );
+}
+
+#[test]
+fn functions_of_one_number_are_within_three_units() {
+    let everywhere = (0..=u32::MAX).step_by(214_013).map(f32::from_bits);
+    let near_zeros =
+        (1..2000).map(|turns| (f64::from(turns).powi(2) * std::f64::consts::FRAC_PI_2) as f32);
+    let usual = random(8000, 1).into_iter().map(|x| x * 2.5);
+    let x = Vec::from_iter(everywhere.chain(near_zeros).chain(usual).chain(edges()));
+    let functions: [(Unary, fn(f64) -> f64); 10] = [
+        (Unary::Exp, f64::exp),
+        (Unary::Log, f64::ln),
+        (Unary::Log1p, f64::ln_1p),
+        (Unary::Sin, f64::sin),
+        (Unary::Cos, f64::cos),
+        (Unary::Erf, libm::erf),
+        (Unary::Power(3.), |x| x.powi(3)),
+        (Unary::Power(-2.), |x| x.powf(-2.)),
+        (Unary::Power(-1.5), |x| x.powf(-1.5)),
+        (Unary::Power(-0.5), |x| 1. / x.sqrt()),
+    ];
+    for (function, exact) in functions {
+        let exact = Vec::from_iter(x.iter().map(|&x| exact(x.into())));
+        at_every_level(|| {
+            let y = function.of(Strided { data: &x, dims: &[x.len()], strides: &[1] }).values;
+            for ((x, y), &exact) in x.iter().zip(y).zip(&exact) {
+                assert_within_units(|| format!("{function:?} of {x:e}"), y, exact, 3.)
+            }
+        })
+    }
+}
+
+#[test]
+fn powers_are_within_a_unit() {
+    let bases = (0..=u32::MAX).step_by(21_401_303).map(f32::from_bits).chain(random(100, 1));
+    let a = Vec::from_iter(bases.chain([1.0001, 0.9999]).chain(edges()));
+    let b = Vec::from_iter(random(30, 2).into_iter().chain([37., -120., 500_001.]).chain(edges()));
+    let dims = &[a.len(), b.len()];
+    at_every_level(|| {
+        let (bases, exponents) = (
+            Strided { data: &a, dims, strides: &[1, 0] },
+            Strided { data: &b, dims, strides: &[0, 1] },
+        );
+        for (at, y) in Binary::Pow.of(bases, exponents).values.into_iter().enumerate() {
+            let (a, b) = (a[at / b.len()], b[at % b.len()]);
+            assert_within_units(
+                || format!("{a:e} to the {b:e}"),
+                y,
+                f64::from(a).powf(b.into()),
+                1.,
+            )
+        }
+    })
+}
