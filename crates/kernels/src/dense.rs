@@ -3,7 +3,7 @@
 
 use crate::isa::Isa;
 use crate::matmul::{Epilogue, MatrixMut, multiply, new_product};
-pub use crate::matmul::{Matrix, Prepared};
+pub use crate::matmul::{Half, Matrix, Prepared, Reused};
 use crate::sums::RUN;
 use crate::tensor::Strided;
 use crate::vector::{Vector, for_spans};
@@ -60,6 +60,16 @@ pub fn forward(x: Matrix, weight: Matrix, bias: &[f32], f: Option<Activation>, z
         None => _ = y.product(x, weight.t(), epilogue),
         Some(f) => y.activated(f, z.product(x, weight.t(), epilogue)),
     }
+}
+
+/// The `y` of [`forward`], from a copy of the weight that was packed beforehand.
+pub fn forward_packed(x: Matrix, weight: &Reused, bias: &[f32], f: Option<Activation>) -> Vec<f32> {
+    let relu = matches!(f, Some(Activation::Relu));
+    let (z, mut y) =
+        (weight.new_product(x, Epilogue { bias, relu, ..Epilogue::default() }), Vec::new());
+    let Some(f) = f.filter(|_| !relu) else { return z };
+    Room::Fresh(&mut y).activated(f, &z);
+    y
 }
 
 /// `dx = dz W`. If `x` came out of an activation, give it as `below`, with what its slope is

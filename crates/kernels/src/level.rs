@@ -67,7 +67,7 @@ pub fn level() -> Level {
 }
 
 /// A level that the processor is known to have. A kernel whose passes must agree keeps one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Available(Level);
 
 impl Available {

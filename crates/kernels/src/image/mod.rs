@@ -10,7 +10,7 @@ mod pool;
 mod resample;
 
 pub use cells::Cells;
-pub use convolution::{Convolution, Route, Sweep};
+pub use convolution::{Convolution, Filters, Route, Sweep};
 pub use norm::{Moments, Norm, NormGradients};
 pub use pool::{Winners, max_pool};
 pub use resample::{Blend, Share, resample};

@@ -41,8 +41,8 @@ pub(super) fn multiply(
                 for (col, &sum) in cols.clone().zip(sums) {
                     let cell = c.at(row, col);
                     // SAFETY: it is within `c`, which holds numbers if they are to be added to.
-                    let sum = sum
-                        + if accumulate { unsafe { *cell } } else { *bias.get(col).unwrap_or(&0.) };
+                    let old = accumulate.then(|| unsafe { *cell });
+                    let sum = sum + old.or(bias.get(col).copied()).unwrap_or(0.);
                     let is_shut = gate.get(row * width + col).is_some_and(|&gate| gate <= 0.);
                     // SAFETY: as above.
                     unsafe { cell.write(if is_shut || (relu && sum < 0.) { 0. } else { sum }) }

@@ -14,11 +14,13 @@ mod reused;
 
 // The ways to compute one. `route` chooses.
 mod blocks;
+mod half;
 mod long;
 mod narrow;
 mod route;
 mod small;
 mod sparse;
+mod thin;
 
 // What those are made of.
 mod copy;
@@ -30,12 +32,13 @@ mod tile;
 
 use crate::fresh::Fresh;
 use crate::threads;
+pub use half::Half;
 pub use matrix::Matrix;
 pub(crate) use matrix::MatrixMut;
 pub use prepared::Prepared;
 pub(crate) use product::Epilogue;
 use product::Product;
-pub(crate) use reused::Reused;
+pub use reused::Reused;
 
 /// `c = a b`, or `c += a b` if `accumulate`. `c` is stored row after row.
 ///

@@ -12,7 +12,7 @@ use crate::vector::{Vector, for_spans};
 use std::ops::Range;
 
 /// With AVX2, more columns would leave a tile one row high, and no faster than the usual ones.
-const MOST_COLS: usize = 4;
+pub(super) const MOST_COLS: usize = 4;
 /// Fewer terms do not repay adding up the lanes.
 const LEAST_TERMS: usize = 24;
 

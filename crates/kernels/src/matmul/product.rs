@@ -56,6 +56,25 @@ impl<'a> Product<'a> {
         (self.a.rows(), self.a.cols(), self.b.cols())
     }
 
+    /// Whether it is one column, and `a` lies in columns too. Transposed, it would fill whole vectors.
+    #[inline(always)]
+    pub fn is_better_as_a_row(&self) -> bool {
+        let (m, _, n) = self.size();
+        n == 1
+            && m > 1
+            && !self.a.is_row_major()
+            && self.c.stride() == 1
+            && self.epilogue.bias.is_empty()
+    }
+
+    pub fn as_a_row(&mut self) -> Product<'_> {
+        assert!(self.is_better_as_a_row());
+        let len = self.a.rows();
+        // SAFETY: the column has no gaps, and is borrowed for as long.
+        let c = unsafe { MatrixMut::from_raw(self.c.at(0, 0), 1, len, len) };
+        Product { a: self.b.t(), b: self.a.t(), c, ..*self }
+    }
+
     /// The multiply-adds.
     #[inline(always)]
     pub fn work(&self) -> usize {

@@ -5,14 +5,16 @@ use super::output::Output;
 use super::product::Epilogue;
 use super::scratch::BLOCK;
 use super::tile::{self, Panels, Strips};
-use super::{copy, long};
+use super::{copy, long, narrow, thin};
 use crate::Buffer;
+use crate::fresh::Fresh;
 use crate::isa::Isa;
 use crate::level::Available;
+use crate::threads;
 
-/// A copy of `b` as the tiles read it. Its products stay on the calling thread.
+/// A copy of `b` as the tiles read it.
 #[derive(Default)]
-pub(crate) struct Reused {
+pub struct Reused {
     numbers: Buffer,
     size: (usize, usize),
     /// The distance between rows, and between panels.
@@ -23,14 +25,14 @@ pub(crate) struct Reused {
 
 impl Reused {
     /// Copies `b`, to meet so many `rows` of `a` at a time.
-    pub fn new(b: Matrix, rows: usize) -> Self {
+    pub(crate) fn new(b: Matrix, rows: usize) -> Self {
         let mut packed = Self::default();
         packed.fill(b, rows);
         packed
     }
 
     /// The same, in the memory that it has.
-    pub fn fill(&mut self, b: Matrix, rows: usize) {
+    pub(crate) fn fill(&mut self, b: Matrix, rows: usize) {
         let (mut room, level) = (Vec::new(), Available::current().for_lanes(b.cols()));
         let (b, numbers) = (b.gathered(&mut room), &mut self.numbers);
         self.level = None;
@@ -39,8 +41,8 @@ impl Reused {
     }
 
     /// `c = a b`, with as many of the first rows and columns of `b` as those two have. The epilogue
-    /// may accumulate or add a bias.
-    pub fn multiply(&self, a: Matrix, c: MatrixMut, epilogue: Epilogue) {
+    /// may accumulate or add a bias. It stays on the calling thread.
+    pub(crate) fn multiply(&self, a: Matrix, c: MatrixMut, epilogue: Epilogue) {
         let (mut room, level) = (Vec::new(), self.level.expect("it has been filled"));
         let (a, (rows, cols), bias) = (a.gathered(&mut room), c.size(), epilogue.bias);
         assert!(rows == a.rows() && (1..=self.size.0).contains(&a.cols()) && cols <= self.size.1);
@@ -56,6 +58,44 @@ impl Reused {
         long::multiply(a.cols(), c, epilogue, &|[rows, terms, cols], c| {
             cover(a.block(rows, terms.clone()), (terms.start, cols.start), c, Epilogue::default())
         })
+    }
+
+    /// Whether a copy of this weight would speed up its product with so many `rows`. Fewer read it in
+    /// place, and more hardly feel the time of a copy.
+    pub fn pays(weight: Matrix, rows: usize) -> bool {
+        let is_usual =
+            weight.rows() > narrow::MOST_COLS && (1..=long::MOST_TERMS).contains(&weight.cols());
+        is_usual && (thin::MOST_ROWS + 1..=128).contains(&rows)
+    }
+
+    /// A copy of a dense layer's weight.
+    pub fn of_weight(weight: Matrix) -> Self {
+        Self::new(weight.t(), usize::MAX)
+    }
+
+    /// Whether it was made for the instruction set in use.
+    pub fn is_current(&self) -> bool {
+        self.level.map(Available::level)
+            == Some(Available::current().for_lanes(self.size.1).level())
+    }
+
+    /// The whole product in a new vector, on several threads if that is worth it.
+    pub(crate) fn new_product(&self, a: Matrix, epilogue: Epilogue) -> Vec<f32> {
+        let (m, (k, n), level) = (a.rows(), self.size, self.level.expect("it has been filled"));
+        assert!(a.cols() == k && a.has_unit_stride() && [0, n].contains(&epilogue.bias.len()));
+        assert!(!epilogue.accumulate && epilogue.gate.is_empty());
+        let c = Fresh::new(m.saturating_mul(n));
+        // 64 columns are whole panels at any level.
+        threads::in_parts(n, 64, (k * n).saturating_mul(m + threads::NUMBER), |cols| {
+            let (c, bias) = (&c, epilogue.bias.get(cols.clone()).unwrap_or_default());
+            // SAFETY: the assertions cover the sizes, and each part has columns of its own.
+            dispatch!(simd at level => unsafe {
+                let c = c.rows(cols.start, (m, cols.len()), n);
+                self.cover(simd, a, (0, cols.start), &c, Epilogue { bias, ..epilogue })
+            })
+        });
+        // SAFETY: the parts cover it.
+        unsafe { c.finish() }
     }
 
     /// # Safety
@@ -85,7 +125,7 @@ impl Reused {
                 [] => None,
                 bias => Some((bias[cols.start..].as_ptr(), 0)),
             };
-            let output = Output { c, stride, start, relu: false, gate: None };
+            let output = Output { c, stride, start, relu: epilogue.relu, gate: None };
             // SAFETY: the caller's promise, and `c` is borrowed exclusively.
             unsafe { tile::cover(simd, &runs, &panels, output) }
         }

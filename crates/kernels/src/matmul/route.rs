@@ -1,13 +1,15 @@
 //! Choosing how to compute a product.
 
 use super::product::Product;
-use super::{blocks, narrow, small, sparse};
+use super::{blocks, narrow, small, sparse, thin};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Route {
     Empty,
     Small,
     Narrow,
+    Thin,
+    Column,
     Sparse,
     Blocks,
 }
@@ -27,6 +29,10 @@ impl Route {
     fn of_larger(product: &Product) -> Self {
         if narrow::suits(product) {
             Self::Narrow
+        } else if thin::suits(product) {
+            Self::Thin
+        } else if product.is_better_as_a_row() {
+            Self::Column
         } else if sparse::suits(product) {
             Self::Sparse
         } else {
@@ -41,6 +47,8 @@ pub(super) fn run(product: &mut Product) {
         Route::Empty => {}
         Route::Small => small::run(product),
         Route::Narrow => narrow::run(product),
+        Route::Thin => thin::run(product),
+        Route::Column => run(&mut product.as_a_row()),
         Route::Sparse => sparse::run(product),
         Route::Blocks => blocks::run(product),
     }
@@ -85,12 +93,15 @@ mod tests {
         let rows = |data, rows, cols| Matrix::strided(data, rows, cols, (cols + 3, 1));
         for level in Level::available().map(Available::new) {
             let narrow = if level.lanes() >= 8 { Route::Narrow } else { Route::Blocks };
+            let (a, column) = (rows(&dense, 30, 70).t(), rows(&dense, 30, 1));
+            assert_eq!(taken(a, column, level, 0, true), Route::Column);
             let side = level.lanes().min(7);
             for (route, a, b) in [
                 (Route::Empty, rows(&dense, 0, 5), rows(&dense, 5, 3)),
                 (Route::Small, rows(&dense, 7, side), rows(&dense, side, side)),
                 (narrow, rows(&dense, 19, 50), rows(&dense, 3, 50).t()),
-                (Route::Blocks, rows(&dense, 30, 70).t(), rows(&dense, 30, side)),
+                (Route::Blocks, rows(&dense, 30, 70).t(), rows(&dense, 30, side.max(2))),
+                (Route::Thin, rows(&dense, 3, 70), rows(&dense, 37, 70).t()),
                 (Route::Sparse, rows(&thin, 50, 150), rows(&dense, 150, 250)),
                 (Route::Sparse, rows(&thin, 150, 50).t(), rows(&dense, 250, 150).t()),
                 (Route::Blocks, rows(&dense, 50, 150), rows(&dense, 150, 250)),

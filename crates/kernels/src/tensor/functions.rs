@@ -115,6 +115,20 @@ impl Unary {
     }
 }
 
+/// `x` raised to `min`, and then lowered to `max`.
+pub fn clamp(x: Strided, [min, max]: [f32; 2]) -> Packed {
+    each([x], NUMBER, &|[x], y| dispatch!(_simd => formula!(y, x => lesser(greater(x, min), max))))
+}
+
+/// `grad` where `x` is within the bounds, and zero elsewhere.
+pub fn back_through_clamp(x: Strided, grad: Strided, [min, max]: [f32; 2]) -> Packed {
+    each(
+        [x, grad],
+        NUMBER,
+        &|[x, grad], below| dispatch!(_simd => formula!(below, x, grad => if (x >= min) & (x <= max) { grad } else { 0. })),
+    )
+}
+
 /// A function of two numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binary {
@@ -161,11 +175,11 @@ impl Binary {
 
 /// Unlike `f32::max`, this keeps NaN.
 #[inline(always)]
-fn greater(a: f32, b: f32) -> f32 {
+pub(super) fn greater(a: f32, b: f32) -> f32 {
     if (a > b) | a.is_nan() { a } else { b }
 }
 
 #[inline(always)]
-fn lesser(a: f32, b: f32) -> f32 {
+pub(super) fn lesser(a: f32, b: f32) -> f32 {
     if (a < b) | a.is_nan() { a } else { b }
 }

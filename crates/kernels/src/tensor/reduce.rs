@@ -7,7 +7,9 @@ use super::strided::outwards;
 use super::{Lines, Packed, Strided};
 use crate::fresh::{Filled, Stretch, build};
 use crate::isa::Isa;
+use crate::level::Available;
 use crate::square::Square;
+use crate::sums::RUN;
 use crate::threads::NUMBER;
 use crate::vector::{Span, Vector, for_spans};
 use std::borrow::Cow;
@@ -43,11 +45,12 @@ impl Reduce {
 
     fn along(self, mut x: Cow<'_, [f32]>, Lines { mut len, inner }: Lines) -> Cow<'_, [f32]> {
         while len > 1 {
-            let size = if inner == 1 { 1024 } else { 32 };
+            let level = Available::current().for_lanes(Lines { len, inner }.lanes());
+            let size = if inner == 1 { RUN * level.lanes() } else { RUN / 2 };
             let (groups, left) = (Groups { x: &x, len, inner, size }, len.div_ceil(size));
             let work = x.len().saturating_mul(NUMBER);
             let results = build(x.len() / len * left, inner, work, |range, out| {
-                dispatch!(simd for groups.lanes() => match self {
+                dispatch!(simd at level => match self {
                     Self::Sum => groups.fold(simd, range.start, out, Self::Sum),
                     Self::Max => groups.fold(simd, range.start, out, Self::Max),
                     Self::Min => groups.fold(simd, range.start, out, Self::Min),
@@ -129,10 +132,6 @@ struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    fn lanes(self) -> usize {
-        Lines { len: self.len, inner: self.inner }.lanes()
-    }
-
     /// The numbers of each group, from the one that has this `index`.
     #[inline(always)]
     fn from(self, index: usize) -> impl FnMut() -> &'a [f32] {

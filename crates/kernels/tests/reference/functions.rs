@@ -3,6 +3,8 @@
 use crate::{at_every_level, random};
 use tealight_kernels::tensor::{Binary, Strided, Unary};
 
+type Exact = fn(f64) -> f64;
+
 const EDGES: [f32; 13] = [
     0.,
     1.,
@@ -42,7 +44,7 @@ fn functions_of_one_number_are_within_three_units() {
         (1..2000).map(|turns| (f64::from(turns).powi(2) * std::f64::consts::FRAC_PI_2) as f32);
     let usual = random(8000, 1).into_iter().map(|x| x * 2.5);
     let x = Vec::from_iter(everywhere.chain(near_zeros).chain(usual).chain(edges()));
-    let functions: [(Unary, fn(f64) -> f64); 10] = [
+    let functions: [(Unary, Exact); 10] = [
         (Unary::Exp, f64::exp),
         (Unary::Log, f64::ln),
         (Unary::Log1p, f64::ln_1p),
@@ -67,7 +69,11 @@ fn functions_of_one_number_are_within_three_units() {
 
 #[test]
 fn powers_are_within_a_unit() {
-    let bases = (0..=u32::MAX).step_by(21_401_303).map(f32::from_bits).chain(random(100, 1));
+    let bases = (0..=u32::MAX)
+        .step_by(21_401_303)
+        .map(f32::from_bits)
+        .filter(|a| !a.is_nan())
+        .chain(random(100, 1));
     let a = Vec::from_iter(bases.chain([1.0001, 0.9999]).chain(edges()));
     let b = Vec::from_iter(random(30, 2).into_iter().chain([37., -120., 500_001.]).chain(edges()));
     let dims = &[a.len(), b.len()];

@@ -5,6 +5,7 @@ mod elementwise;
 mod functions;
 mod images;
 mod long_sums;
+mod positions;
 mod products;
 mod sequences;
 mod slopes;
@@ -12,6 +13,7 @@ mod strides;
 mod tensor;
 #[cfg(target_family = "wasm")]
 mod wasm;
+mod weights;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -46,7 +46,7 @@ impl Groups {
 struct Correlation<'a> {
     windows: Windows,
     groups: Groups,
-    packed: Buffer,
+    packed: &'a [f32],
     bias: &'a [f32],
     result: Size,
     /// The grid's first row and column, and how far apart its rows and columns are.
@@ -101,9 +101,23 @@ impl Correlation<'_> {
     }
 }
 
-pub(super) fn forward(shape: &Convolution, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
-    let (result, groups) = (shape.output, Groups::new(shape.groups, shape.input, shape.output));
-    let packed = groups.pack(weights, &multiples(shape.terms(), 1), shape.terms());
+pub(super) fn tiling(shape: &Convolution) -> Tiling {
+    Groups::new(shape.groups, shape.input, shape.output).tiling
+}
+
+pub(super) fn pack(shape: &Convolution, tiling: Tiling, weights: &[f32]) -> Buffer {
+    let groups = Groups { tiling, ..Groups::new(shape.groups, shape.input, shape.output) };
+    groups.pack(weights, &multiples(shape.terms(), 1), shape.terms())
+}
+
+pub(super) fn forward(
+    shape: &Convolution,
+    x: &[f32],
+    (tiling, packed): (Tiling, &[f32]),
+    bias: &[f32],
+) -> Vec<f32> {
+    let (result, groups) =
+        (shape.output, Groups { tiling, ..Groups::new(shape.groups, shape.input, shape.output) });
     let (windows, out) = (Windows::of(shape).spread(), Fresh::new(result.numbers()));
     let correlation =
         Correlation { windows, groups, packed, bias, result, first: [0; 2], step: [1; 2] };
@@ -134,7 +148,7 @@ pub(super) fn to_input(
                     terms.extend(cols.iter().map(|col| start + col));
                 }
             }
-            let packed = groups.pack(weights, &terms, shape.taps());
+            let packed = &groups.pack(weights, &terms, shape.taps());
             let (windows, first) = (Windows::new(shape.output, down, across).spread(), [top, left]);
             let correlation = Correlation { windows, groups, packed, bias, result, first, step };
             // SAFETY: `Axis::backward` counts the places of the grid that are within the input.

@@ -65,6 +65,32 @@ pub enum Route {
     Sparse,
 }
 
+/// A copy of the weights, from [`Convolution::pack`].
+pub struct Filters {
+    plan: Plan,
+    numbers: Buffer,
+}
+
+/// All that their layout depends on.
+#[derive(PartialEq)]
+struct Plan {
+    is_winograd: bool,
+    tiling: tiles::Tiling,
+    sizes: [usize; 4],
+}
+
+impl Filters {
+    /// Whether they are laid out as this convolution would have them now.
+    pub fn suit(&self, shape: &Convolution) -> bool {
+        self.plan == shape.plan()
+    }
+
+    /// How many numbers they hold.
+    pub fn count(&self) -> usize {
+        self.numbers.len()
+    }
+}
+
 impl Convolution {
     /// The output. `bias` has a number for each of its channels, or none.
     pub fn forward(&self, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
@@ -72,9 +98,41 @@ impl Convolution {
         assert!(bias.is_empty() || bias.len() == self.output.channels);
         match self.route() {
             Route::Pixels => pixels::forward(self, x, weights, bias),
-            Route::Winograd => winograd::forward(self, x, weights, bias),
-            _ => dense::forward(self, x, weights, bias),
+            _ => self.forward_packed(x, &self.pack(weights), bias),
         }
+    }
+
+    /// The weights as the tiles read them, to be used many times.
+    pub fn pack(&self, weights: &[f32]) -> Filters {
+        self.check([None, Some(weights), None]);
+        let plan = self.plan();
+        let numbers = match plan.is_winograd {
+            true => winograd::pack(self, plan.tiling, weights),
+            false => dense::pack(self, plan.tiling, weights),
+        };
+        Filters { plan, numbers }
+    }
+
+    /// [`forward`](Self::forward), with filters that [suit](Filters::suit) it.
+    pub fn forward_packed(
+        &self,
+        x: &[f32],
+        Filters { plan, numbers }: &Filters,
+        bias: &[f32],
+    ) -> Vec<f32> {
+        self.check([Some(x), None, None]);
+        assert!(*plan == Plan { tiling: plan.tiling, ..self.plan() });
+        assert!(bias.is_empty() || bias.len() == self.output.channels);
+        match plan.is_winograd {
+            true => winograd::forward(self, x, (plan.tiling, numbers), bias),
+            false => dense::forward(self, x, (plan.tiling, numbers), bias),
+        }
+    }
+
+    fn plan(&self) -> Plan {
+        let is_winograd = winograd::suits(self);
+        let sizes = [self.groups, self.input.channels, self.output.channels, self.taps()];
+        Plan { is_winograd, tiling: dense::tiling(self), sizes }
     }
 
     /// The input's gradient, given the output's. With a `bias`, it is a transposed convolution layer.

@@ -44,7 +44,7 @@ impl Batch {
 }
 
 /// How products with some number of columns are cut into tiles.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Tiling {
     pub level: Available,
     pub cols: usize,

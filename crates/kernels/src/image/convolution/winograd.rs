@@ -58,12 +58,19 @@ fn pixels<'a>(
     to
 }
 
-pub(super) fn forward(shape: &Convolution, x: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
+pub(super) fn pack(shape: &Convolution, tiling: Tiling, weights: &[f32]) -> Buffer {
+    filters(tiling, weights, &multiples(shape.terms(), 1), shape.terms())
+}
+
+pub(super) fn forward(
+    shape: &Convolution,
+    x: &[f32],
+    filters: (Tiling, &[f32]),
+    bias: &[f32],
+) -> Vec<f32> {
     let windows =
         blocks(shape.input, shape.output, 4, shape.sweeps.map(|it| -(it.padding as isize)));
-    let tiling = Tiling::new(shape.output.channels, false);
-    let filters = filters(tiling, weights, &multiples(shape.terms(), 1), shape.terms());
-    correlate(&windows, x, (tiling, &filters), bias, shape.output, shape.work())
+    correlate(&windows, x, filters, bias, shape.output, shape.work())
 }
 
 pub(super) fn to_input(
