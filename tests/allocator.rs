@@ -12,7 +12,8 @@ fn resident_mib() -> usize {
 }
 
 #[test]
-fn what_the_host_frees_goes_back_to_the_system_and_so_does_what_tealight_is_done_with() -> Result<()> {
+fn what_the_host_frees_goes_back_to_the_system_and_so_does_what_tealight_is_done_with() -> Result<()>
+{
     randn((512, 512))?.relu()?;
     let before = resident_mib();
     let blocks = black_box(Vec::from_iter((0..8).map(|_| vec![1u8; 40 << 20])));

@@ -11,6 +11,7 @@ mod fit;
 mod foreign_keys;
 mod from_candle;
 mod functional;
+mod inference;
 mod inside;
 mod memory;
 mod modules;

@@ -6,7 +6,7 @@ use crate::candle::{
 };
 use crate::engine::{Node, Source};
 use crate::internal::{check, error};
-use crate::kernels::{Floats, write};
+use crate::kernels::{Floats, Prepared, write};
 use crate::trace::{self, Effect};
 use crate::{Error, Result, Shape, Tensor};
 use smallvec::SmallVec;
@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 pub(crate) struct Stamp {
     writes: AtomicU64,
     name: Mutex<String>,
+    pub prepared: Prepared,
 }
 
 impl Stamp {
@@ -43,7 +44,8 @@ pub(crate) struct Lease {
 
 impl Lease {
     pub fn keep_for_good(&self) {
-        self.is_for_good.store(true, Relaxed)
+        self.is_for_good.store(true, Relaxed);
+        self.stamp.prepared.set_watched(false)
     }
 }
 
@@ -178,7 +180,9 @@ impl Variable {
         // A GPU cannot gather the numbers of a view in every dtype.
         let values =
             if values.device().is_cpu() { values } else { &values.detach().contiguous()? };
-        Self::around(Var::from_tensor(&values.data)?)
+        let variable = Self::around(Var::from_tensor(&values.data)?)?;
+        variable.stamp.prepared.set_watched(true);
+        Ok(variable)
     }
 
     /// Shares the numbers of Candle's variable.
@@ -207,6 +211,7 @@ impl Variable {
     pub fn retire(&self) {
         let lease = self.lease.lock().unwrap_or_else(PoisonError::into_inner).take();
         lease.inspect(|lease| lease.has_moved.store(true, Relaxed));
+        self.stamp.prepared.set_watched(false)
     }
 
     /// The leaf.
@@ -243,7 +248,7 @@ impl Variable {
         let values = values.detach().force_contiguous()?;
         let _held = self.untracked.held()?;
         self.stamp.writes.fetch_add(1, Relaxed);
-        self.var.set(&values.data)
+        self.var.set(&values.data).inspect(|()| self.stamp.prepared.forget())
     }
 
     /// Lends out the numbers, which are `f32` on the CPU.
@@ -253,6 +258,7 @@ impl Variable {
         write(&self.corner, |numbers| {
             // The lock is held, so no other writer comes between the two.
             self.stamp.writes.store(self.version() + 1, Relaxed);
+            self.stamp.prepared.forget();
             change(numbers)
         })
     }

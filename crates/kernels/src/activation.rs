@@ -66,12 +66,6 @@ pub fn backward(function: Activation, read: &[f32], grad: &mut [f32]) {
     }))
 }
 
-#[doc(hidden)]
-pub fn backward_from(function: Activation, read: &[f32], above: Option<&[f32]>, grad: &mut [f32]) {
-    above.inspect(|above| grad.copy_from_slice(above));
-    backward(function, read, grad)
-}
-
 impl Activation {
     /// PyTorch's name for the function.
     pub fn name(self) -> &'static str {

@@ -15,13 +15,13 @@ impl Buffer {
     #[cold]
     pub fn zeros(len: usize) -> Self {
         let memory = crate::zeros(len.saturating_add(Self::LINE));
-        let start = (memory.as_ptr().addr() / size_of::<f32>()).wrapping_neg() % Self::LINE;
+        let start = Self::to_next_line(&memory);
         Self { memory, used: start..start + len }
     }
 
-    /// How many numbers its memory holds.
-    pub(crate) fn capacity(&self) -> usize {
-        self.memory.len()
+    /// How many numbers come before the first cache line.
+    pub(crate) fn to_next_line(memory: &[f32]) -> usize {
+        (memory.as_ptr().addr() / size_of::<f32>()).wrapping_neg() % Self::LINE
     }
 
     /// Makes it `len` long, with unspecified contents.

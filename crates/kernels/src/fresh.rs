@@ -121,7 +121,11 @@ impl<'a, T: Copy + Default> Stretch<'a, T> {
 
     /// With a function of the numbers at the same index, in a loop that the compiler vectorises.
     #[inline(always)]
-    pub fn map<const N: usize>(self, x: [&[f32]; N], number: impl Fn([f32; N]) -> T) -> Filled {
+    pub fn map<X: Copy, const N: usize>(
+        self,
+        x: [&[X]; N],
+        number: impl Fn([X; N]) -> T,
+    ) -> Filled {
         assert!(x.iter().all(|x| x.len() == self.len()));
         self.each(
             #[inline(always)]

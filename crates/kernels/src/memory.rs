@@ -39,6 +39,3 @@ fn ask_for_huge_pages(_start: *mut u8, _bytes: usize) {
         libc::madvise(_start.wrapping_sub(before).cast(), before + _bytes, libc::MADV_HUGEPAGE);
     }
 }
-
-#[doc(hidden)]
-pub fn keep_pages(_: usize) {}

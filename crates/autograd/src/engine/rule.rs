@@ -1,7 +1,7 @@
 //! What a node needs in order to send a gradient back: the operation, and the values that it kept.
 
 use super::{Parts, Pass, mode};
-use crate::kernels::Shortcut;
+use crate::kernels::{Shortcut, recorded_backward};
 use crate::random::{self, Generator};
 use crate::variable::Hold;
 use crate::{Keeps, Operation, Result, Tensor, candle, trace};
@@ -46,8 +46,10 @@ impl Rule {
     }
 
     pub fn apply(&self, pass: &Pass) -> Result<Parts> {
-        match (&self.shortcut, &self.generator) {
-            (Some(shortcut), _) if !mode::is_recording() && !trace::is_on() => shortcut(pass),
+        match (self.shortcut.as_ref().filter(|_| !trace::is_on()), &self.generator) {
+            (Some(shortcut), _) if !mode::is_recording() => shortcut(pass),
+            (Some(_), _) => recorded_backward(&*self.operation, pass)
+                .unwrap_or_else(|| self.operation.backward(pass)),
             (_, Some(generator)) => random::redrawing(generator, || self.operation.backward(pass)),
             _ => self.operation.backward(pass),
         }

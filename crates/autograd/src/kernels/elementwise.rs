@@ -1,20 +1,22 @@
-//! Kernels that go number by number, or only move numbers.
+//! Kernels that go number by number.
 
-use super::locks::{Locked, from_floats, from_packed};
+use super::locks::{Locked, from_packed};
 use super::{Computed, Kernel, only, with_backward};
-use crate::candle::{Layout, op::CmpOp};
+use crate::candle::op::CmpOp;
 use crate::ops::compare::{Compare, Where};
-use crate::ops::{activation::Activate, arithmetic::Arithmetic, binary::Binary, unary::Unary};
-use crate::ops::{pieces::Assemble, shape::Contiguous, view::Cut};
-use crate::{Result, Tensor};
-use tealight_kernels::activation::{self, Activation};
-use tealight_kernels::tensor::{
-    self as loops, Comparison, Packed, Strided, add_into, map, select, zip,
-};
+use crate::ops::{activation::Activate, arithmetic::Arithmetic, binary::Binary};
+use crate::ops::{special::Special, unary::Unary};
+use crate::{DType, Result, Tensor};
+use tealight_kernels::activation;
+use tealight_kernels::tensor::{self as loops, Comparison};
 
 fn zipped(function: loops::Binary, x: &Locked) -> Result<Computed> {
     let (a, b) = (x.at(0)?, x.at(1)?);
-    only(from_packed(zip(a, b, &|a, b, y| function.apply(a, b, y)), a.dims))
+    only(from_packed(function.of(a, b), a.dims))
+}
+
+fn are_masks(x: &[&Tensor]) -> bool {
+    x.iter().all(|x| x.dtype() == DType::U8)
 }
 
 impl Kernel for Arithmetic {
@@ -46,11 +48,12 @@ impl Kernel for Binary {
 
 impl Kernel for Unary {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
+        let x = x.at(0)?;
         macro_rules! same {
             ($($name:ident $(($($setting:ident),*))?),*) => {
                 match *self {
                     $(Self::$name $(($($setting),*))? => loops::Unary::$name $(($($setting),*))?,)*
-                    Self::Clamp(..) => crate::internal::bail!("clamp has no kernel"),
+                    Self::Clamp(min, max) => return clamped(x, [min as f32, max as f32]),
                 }
             };
         }
@@ -73,36 +76,54 @@ impl Kernel for Unary {
             Ceil,
             Round
         );
+        only(from_packed(function.of(x), x.dims))
+    }
+}
+
+fn clamped(x: loops::Strided, bounds: [f32; 2]) -> Result<Computed> {
+    with_backward(from_packed(loops::clamp(x, bounds), x.dims), move |pass| {
+        let slices = pass.lock();
+        let (x, grad) = (slices.input(0)?, slices.grad(0)?);
+        pass.each(|_| from_packed(loops::back_through_clamp(x, grad, bounds), x.dims))
+    })
+}
+
+impl Kernel for Special {
+    fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
+        macro_rules! same {
+            ($($name:ident)*) => {
+                match self {
+                    $(Self::$name => loops::Special::$name,)*
+                    _ => crate::internal::bail!("{self:?} has no kernel"),
+                }
+            };
+        }
+        let function = same!(Expm1 Log2 Log10 Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh);
         let x = x.at(0)?;
-        only(from_packed(map(x, &|x, y| function.apply(x, y)), x.dims))
+        only(from_packed(function.of(x, &|x| self.of(x)), x.dims))
     }
 
     fn covers(&self, _: &[&Tensor]) -> bool {
-        !matches!(self, Self::Clamp(..))
+        !matches!(self, Self::Lgamma | Self::Polygamma(_))
     }
 }
 
 impl Kernel for Activate {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let (function, x) = (self.0, x.at(0)?);
-        let y = from_packed(map(x, &|z, y| activation::forward(function, z, y)), x.dims);
+        let y = from_packed(activation::of(function, x), x.dims);
         with_backward(y, move |pass| {
             let slices = pass.lock();
             let read = if function.reads_output() { slices.output(0)? } else { slices.input(0)? };
-            pass.each(|_| from_packed(back_through(function, read, slices.grad(0)?), read.dims))
+            pass.each(|_| {
+                from_packed(activation::back_through(function, read, slices.grad(0)?), read.dims)
+            })
         })
     }
 
     fn is_composed(&self) -> bool {
         !self.0.reads_output()
     }
-}
-
-/// The gradient before an activation, given what its slope is `read` from.
-pub(super) fn back_through(function: Activation, read: Strided, grad: Strided) -> Packed {
-    zip(read, grad, &|read, grad, below| {
-        activation::backward_from(function, read, Some(grad), below)
-    })
 }
 
 impl Kernel for Compare {
@@ -113,8 +134,15 @@ impl Kernel for Compare {
             greater: matches!(self.0, CmpOp::Gt | CmpOp::Ge | CmpOp::Ne),
             unordered: self.0 == CmpOp::Ne,
         };
-        let (a, b) = (x.at(0)?, x.at(1)?);
-        only(from_packed(comparison.mask(a, b), a.dims))
+        let mask = match are_masks(x.inputs) {
+            true => comparison.of_bytes(x.typed(0)?, x.typed(1)?),
+            false => comparison.mask(x.at(0)?, x.at(1)?),
+        };
+        only(from_packed(mask, x.inputs[0].dims()))
+    }
+
+    fn covers_other(&self, x: &[&Tensor]) -> bool {
+        are_masks(x)
     }
 
     fn widens(&self) -> bool {
@@ -124,47 +152,18 @@ impl Kernel for Compare {
 
 impl Kernel for Where {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
-        let mask = x.integers(0)?;
-        only(from_packed(select(mask, x.at(1)?, x.at(2)?), mask.dims))
+        let mask = x.typed(0)?;
+        only(match are_masks(x.inputs) {
+            true => from_packed(loops::select_bytes(mask, x.typed(1)?, x.typed(2)?), mask.dims),
+            false => from_packed(loops::select(mask, x.at(1)?, x.at(2)?), mask.dims),
+        })
+    }
+
+    fn covers_other(&self, x: &[&Tensor]) -> bool {
+        are_masks(x)
     }
 
     fn widens(&self) -> bool {
         false
-    }
-}
-
-impl Kernel for Contiguous {
-    fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
-        let x = x.at(0)?;
-        only(from_floats(x.contiguous().into_owned(), x.dims))
-    }
-
-    fn widens(&self) -> bool {
-        false
-    }
-}
-
-impl Kernel for Assemble {
-    fn run(&self, pieces: &Locked, _: bool) -> Result<Computed> {
-        let (whole, mut sums) =
-            (Layout::contiguous(&*self.dims), vec![0.; self.dims.iter().product()]);
-        for (index, cut) in self.cuts.iter().enumerate() {
-            let (mut start, mut strides) = (0, whole.stride().to_vec());
-            match *cut {
-                Cut::Ranges(ref ranges) => {
-                    start = ranges.iter().map(|(dim, at)| at.start * strides[*dim]).sum()
-                }
-                Cut::Windows { dim, step, .. } => {
-                    strides.push(strides[dim]);
-                    strides[dim] *= step.min(self.dims[dim]);
-                }
-            }
-            add_into(&mut sums[start..], &strides, pieces.at(index)?);
-        }
-        only(from_floats(sums, &self.dims))
-    }
-
-    fn largest(&self, _: &[&Tensor]) -> Option<Vec<usize>> {
-        Some(self.dims.clone())
     }
 }

@@ -2,13 +2,14 @@
 //! so. Only the strides show it, and elementwise operations keep them, so a network converts its input once.
 
 use super::locks::{Locked, from_floats, from_packed};
-use super::{Computed, Kernel, only, with_backward};
+use super::prepared::copy_of;
+use super::{Computed, Kernel, Sizes, only, with_backward};
 use crate::ops::image::convolution::{Convolve, Role};
 use crate::ops::image::norm::{ChannelNorm, Statistics};
 use crate::ops::image::{dims_of, pooling::MaxPool, resample::Resample};
 use crate::{Outputs, Result, Tensor};
 use std::borrow::Cow;
-use tealight_kernels::image::{Cells, Moments, Norm, Size, max_pool, resample};
+use tealight_kernels::image::{Cells, Filters, Moments, Norm, Route, Size, max_pool, resample};
 use tealight_kernels::tensor::{Packed, Strided};
 
 const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
@@ -27,12 +28,20 @@ fn from_pixels(values: Vec<f32>, size: Size) -> Result<Tensor> {
 }
 
 impl Kernel for Convolve {
-    fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
+    fn run(&self, x: &Locked, is_tracked: bool) -> Result<Computed> {
         let (settings, shape) = (*self, self.shape);
         let (first, second, bias) = (pixels(x.at(0)?), x.at(1)?, x.optional(2)?);
         let y = match self.gives {
             Role::Output => {
-                from_pixels(shape.forward(&first, &second.contiguous(), &bias), shape.output)
+                let (suits, pack) =
+                    (|it: &Filters| it.suit(&shape), || shape.pack(&second.contiguous()));
+                let may_keep = !is_tracked && shape.route() != Route::Pixels;
+                let y =
+                    match may_keep.then(|| copy_of(x.inputs[1], shape.packed_len(), suits, pack)) {
+                        Some(Some(filters)) => shape.forward_packed(&first, &filters, &bias),
+                        _ => shape.forward(&first, &second.contiguous(), &bias),
+                    };
+                from_pixels(y, shape.output)
             }
             Role::Input => {
                 from_pixels(shape.to_input(&first, &second.contiguous(), &bias), shape.input)
@@ -59,8 +68,8 @@ impl Kernel for Convolve {
         })
     }
 
-    fn largest(&self, _: &[&Tensor]) -> Option<Vec<usize>> {
-        Some(Vec::from(match self.gives {
+    fn largest(&self, _: &[&Tensor]) -> Option<Sizes> {
+        Some(Sizes::from_slice(&match self.gives {
             Role::Output => dims_of(self.shape.output),
             Role::Input => dims_of(self.shape.input),
             Role::Weights => self.weight_dims(),
@@ -93,8 +102,8 @@ impl Kernel for Resample {
         only(from_pixels(values, Size { height: down.to, width: across.to, ..size }))
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
-        Some([&x[0].dims()[..2], &self.blends.each_ref().map(|blend| blend.to)].concat())
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
+        Some([&x[0].dims()[..2], &self.blends.each_ref().map(|blend| blend.to)].concat().into())
     }
 }
 

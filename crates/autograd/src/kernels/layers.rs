@@ -1,16 +1,16 @@
 //! Kernels for dropout, embeddings, layer norm and the losses.
 
 use super::locks::{Locked, from_floats};
-use super::{Computed, Kernel, only, with_backward};
+use super::{Computed, Kernel, Sizes, only, with_backward};
 use crate::ops::loss::{CrossEntropy, Pointwise};
 use crate::ops::{embedding::LookUp, layer_norm::LayerNorm};
 use crate::{Result, Tensor};
-use tealight_kernels::{Dropout, embedding, layer_norm, loss};
+use tealight_kernels::{Dropout, layer_norm, loss, tensor as loops, zeros};
 
 impl Kernel for Dropout {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let x = x.at(0)?;
-        let mut values = x.contiguous().into_owned();
+        let mut values = x.to_vec();
         self.apply(&mut values);
         only(from_floats(values, x.dims))
     }
@@ -18,14 +18,23 @@ impl Kernel for Dropout {
 
 impl Kernel for LookUp {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
-        let (padding, table, indices) = (self.padding, x.at(0)?, x.integers::<u32>(1)?);
+        let (padding, table, indices) = (self.padding, x.at(0)?, x.typed::<u32>(1)?);
         let (width, rows) = (table.dims[1], indices.data[..indices.count()].to_vec());
-        let found = embedding::forward(&table.contiguous(), width, &rows);
+        let found = loops::take(
+            loops::Strided { data: &table.contiguous(), strides: &[width, 1], ..table },
+            0,
+            &rows,
+        )
+        .values;
         with_backward(from_floats(found, &[indices.dims, &[width]].concat()), move |pass| {
             let (slices, dims) = (pass.lock(), pass.dims(0));
             pass.each(|_| {
-                let mut sums = vec![0.; dims[0] * width];
-                embedding::backward(&slices.grad(0)?.contiguous(), width, &rows, &mut sums);
+                let grad = loops::Strided {
+                    data: &slices.grad(0)?.contiguous(),
+                    dims: &[rows.len(), width],
+                    strides: &[width, 1],
+                };
+                let mut sums = loops::put(grad, 0, &rows, dims[0]).values;
                 padding.inspect(|row| sums[row * width..][..width].fill(0.));
                 from_floats(sums, dims)
             })
@@ -40,8 +49,8 @@ impl Kernel for LookUp {
         false
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
-        Some([x[1].dims(), &x[0].dims()[1..]].concat())
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
+        Some(x[1].dims().iter().chain(&x[0].dims()[1..]).copied().collect())
     }
 }
 
@@ -72,7 +81,7 @@ impl Kernel for LayerNorm {
 /// `evaluate` gives the loss of the predictions, and finds its gradient on the way.
 fn mean_loss(x: &Locked, evaluate: impl FnOnce(&[f32], &mut [f32]) -> f32) -> Result<Computed> {
     let z = x.at(0)?;
-    let mut slopes = vec![0.; z.count()];
+    let mut slopes = zeros(z.count());
     let loss = evaluate(&z.contiguous(), &mut slopes);
     let slopes = from_floats(slopes, z.dims)?;
     with_backward(from_floats(vec![loss], &[]), move |pass| {
@@ -106,7 +115,7 @@ impl Kernel for Pointwise {
 
 impl Kernel for CrossEntropy {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
-        let labels = x.integers::<u32>(1)?;
+        let labels = x.typed::<u32>(1)?;
         mean_loss(x, |z, slopes| loss::cross_entropy(z, &labels.data[..labels.count()], slopes))
     }
 

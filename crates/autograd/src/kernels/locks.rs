@@ -10,13 +10,11 @@ use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::{Deref, Range};
-use tealight_kernels::keep_pages;
 use tealight_kernels::tensor::{Packed, Strided, add_into};
 
 /// A kernel's result, row after row.
 #[inline]
 pub fn from_floats(values: Vec<f32>, dims: &[usize]) -> Result<Tensor> {
-    keep_pages(values.len());
     Ok(candle::Tensor::from_vec(values, dims, &Device::Cpu)?.into())
 }
 
@@ -26,8 +24,7 @@ pub fn from_packed<T: WithDType>(
     Packed { values, order }: Packed<T>,
     dims: &[usize],
 ) -> Result<Tensor> {
-    keep_pages(values.len());
-    if order.is_empty() {
+    if order.is_sorted() {
         return Ok(candle::Tensor::from_vec(values, dims, &Device::Cpu)?.into());
     }
     let in_memory = Vec::from_iter(order.iter().map(|&dim| dims[dim]));
@@ -36,7 +33,11 @@ pub fn from_packed<T: WithDType>(
 }
 
 /// Several tensors on the CPU, locked against writing.
-pub(crate) struct Locked<'a>(SmallVec<[(&'a candle::Tensor, StorageRef<'a>); 6]>);
+pub(crate) struct Locked<'a> {
+    all: SmallVec<[(&'a candle::Tensor, StorageRef<'a>); 6]>,
+    /// The tensors themselves, if they are an operation's inputs.
+    pub inputs: &'a [&'a Tensor],
+}
 
 impl<'a> Locked<'a> {
     pub fn new(tensors: impl IntoIterator<Item = &'a candle::Tensor>) -> Self {
@@ -45,31 +46,36 @@ impl<'a> Locked<'a> {
         let lock_of =
             |data: &'a candle::Tensor| (data, StorageRef::rwlock(&data.storage_and_layout().0));
         let locks: SmallVec<[_; 6]> = tensors.into_iter().map(lock_of).collect();
-        Self(locks.into_iter().map(|(data, lock)| (data, lock.read_recursive())).collect())
+        let all = locks.into_iter().map(|(data, lock)| (data, lock.read_recursive())).collect();
+        Self { all, inputs: &[] }
+    }
+
+    pub fn of_inputs(inputs: &'a [&'a Tensor]) -> Self {
+        Self { inputs, ..Self::new(inputs.iter().map(|x| &x.data)) }
     }
 
     /// The tensor at `index`, which is `f32`.
     #[inline]
     pub fn at(&self, index: usize) -> Result<Strided<'_>> {
-        strided(self.0[index].0, &self.0[index].1)
+        strided(self.all[index].0, &self.all[index].1)
     }
 
-    /// The mask or the indices at `index`.
-    pub fn integers<T: WithDType>(&self, index: usize) -> Result<Strided<'_, T>> {
-        strided(self.0[index].0, &self.0[index].1)
+    /// The same for any type.
+    pub fn typed<T: WithDType>(&self, index: usize) -> Result<Strided<'_, T>> {
+        strided(self.all[index].0, &self.all[index].1)
     }
 
     /// The numbers at `index` row after row, or none if there are not so many tensors.
     pub fn optional(&self, index: usize) -> Result<Cow<'_, [f32]>> {
-        if index < self.0.len() { Ok(self.at(index)?.contiguous()) } else { Ok(Cow::default()) }
+        if index < self.all.len() { Ok(self.at(index)?.contiguous()) } else { Ok(Cow::default()) }
     }
 
     pub fn all(&self) -> Result<SmallVec<[Strided<'_>; 3]>> {
-        (0..self.0.len()).map(|index| self.at(index)).collect()
+        (0..self.all.len()).map(|index| self.at(index)).collect()
     }
 
     fn of(&self, data: &candle::Tensor) -> Result<Strided<'_>> {
-        match self.0.iter().position(|(locked, _)| locked.id() == data.id()) {
+        match self.all.iter().position(|(locked, _)| locked.id() == data.id()) {
             Some(index) => self.at(index),
             None => bail!("a kernel asked for a tensor that is not locked"),
         }

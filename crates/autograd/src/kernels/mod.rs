@@ -2,20 +2,25 @@
 //! each kernel stands in for a `forward` in `ops`, which the tests hold it to.
 
 mod elementwise;
+mod half;
 mod images;
 mod layers;
 mod locks;
+mod positions;
+mod prepared;
 mod products;
+mod recorded;
 mod reductions;
 mod sequences;
 
+pub(crate) use self::{half::widened, prepared::Prepared, recorded::recorded_backward};
 use crate::internal::check;
-use crate::operation::run;
 use crate::ops::{self, image};
 use crate::{DType, Operation, Outputs, Parts, Pass, Result, Tensor};
 use locks::Locked;
 pub use locks::{Floats, from_floats};
 pub(crate) use locks::{add_in_place, write};
+use smallvec::SmallVec;
 use std::any::{Any, TypeId};
 
 /// Gives the first derivative faster than `backward` would. It holds what the kernel saved for that.
@@ -24,13 +29,21 @@ pub(crate) type Shortcut = Box<dyn Fn(&Pass) -> Result<Parts> + Send + Sync>;
 /// A kernel's outputs, and its backward pass if it has one of its own.
 pub(crate) type Computed = (Outputs, Option<Shortcut>);
 
+type Sizes = SmallVec<[usize; 6]>;
+
 pub(crate) trait Kernel {
-    /// The inputs are on the CPU and not empty, and those that are not masks or indices are `f32`.
+    /// The inputs are on the CPU and not empty, and are `f32` unless they are masks or
+    /// indices, or it [covers others](Self::covers_other).
     fn run(&self, x: &Locked, is_tracked: bool) -> Result<Computed>;
 
     /// Whether it covers these settings and inputs.
     fn covers(&self, _: &[&Tensor]) -> bool {
         true
+    }
+
+    /// Whether it also covers these inputs, which are not `f32`.
+    fn covers_other(&self, _: &[&Tensor]) -> bool {
+        false
     }
 
     /// Whether `forward` is composed of other operations, with no backward rule of its own. Where the
@@ -45,7 +58,7 @@ pub(crate) trait Kernel {
     }
 
     /// The shape of the largest thing that it makes, if not that of the first input.
-    fn largest(&self, _: &[&Tensor]) -> Option<Vec<usize>> {
+    fn largest(&self, _: &[&Tensor]) -> Option<Sizes> {
         None
     }
 }
@@ -80,6 +93,9 @@ fn kernel_of(operation: &dyn Any) -> Option<&dyn Kernel> {
     );
     among!(ops::matmul::Matmul, ops::dense::Dense, ops::loss::Pointwise, ops::loss::CrossEntropy);
     among!(tealight_kernels::Dropout, ops::embedding::LookUp, ops::layer_norm::LayerNorm);
+    among!(ops::join::Cat, ops::convert::Cast, ops::special::Special, ops::sort::Order);
+    among!(ops::index::IndexSelect, ops::index::IndexSum, ops::index::Flip);
+    among!(ops::scatter::Gather, ops::scatter::Placing, recorded::BackThrough);
     among!(ops::attention::Attention, ops::recurrent::Recurrence);
     among!(
         image::convolution::Convolve,
@@ -111,26 +127,27 @@ pub fn fits_kernels(tensor: &Tensor) -> bool {
 pub(crate) fn route<'a>(operation: &'a dyn Operation, inputs: &[&Tensor]) -> Result<Route<'a>> {
     let Some(kernel) = kernel_of(operation) else { return Ok(Route::Forward) };
     let lead = inputs.iter().find(|x| x.dtype().is_float()).unwrap_or(&inputs[0]);
-    if lead.is_half() && kernel.widens() {
+    let are_at_hand = inputs.iter().all(|x| x.elem_count() > 0 && x.device().is_cpu());
+    // A tracer that does not take an operation whole wants to see its `forward`.
+    let is_covered = are_at_hand
+        && !crate::trace::is_on()
+        && match lead.dtype() {
+            DType::F32 => {
+                inputs.iter().all(|x| fits_kernels(x) || x.dtype().is_int())
+                    && kernel.covers(inputs)
+            }
+            _ => kernel.covers_other(inputs),
+        };
+    if !is_covered && lead.is_half() && kernel.widens() {
         return Ok(Route::Widened);
     }
     let largest = kernel.largest(inputs);
     check::room(largest.as_deref().unwrap_or(lead.dims()), lead.dtype(), lead.device())?;
-    let fits = |x: &&Tensor| {
-        x.elem_count() > 0 && (fits_kernels(x) || (x.dtype().is_int() && x.device().is_cpu()))
-    };
-    // A tracer that does not take an operation whole wants to see its `forward`.
-    Ok(
-        match fits_kernels(lead)
-            && !crate::trace::is_on()
-            && inputs.iter().all(fits)
-            && kernel.covers(inputs)
-        {
-            true => Route::Kernel(kernel),
-            false if kernel.is_composed() => Route::Composed,
-            false => Route::Forward,
-        },
-    )
+    Ok(match is_covered {
+        true => Route::Kernel(kernel),
+        false if kernel.is_composed() => Route::Composed,
+        false => Route::Forward,
+    })
 }
 
 pub(crate) fn launch(
@@ -138,16 +155,7 @@ pub(crate) fn launch(
     inputs: &[&Tensor],
     is_tracked: bool,
 ) -> Result<Computed> {
-    kernel.run(&Locked::new(inputs.iter().map(|x| &x.data)), is_tracked)
-}
-
-/// Half precision is for storage: sums in it stop growing after a few hundred terms.
-pub(crate) fn widened(operation: Box<dyn Operation>, inputs: &[&Tensor]) -> Result<Outputs> {
-    let convert =
-        |x: &Tensor, dtype| x.to_dtype(if x.dtype().is_float() { dtype } else { x.dtype() });
-    let narrow = inputs.iter().find(|x| x.is_half()).map_or(DType::F32, |x| x.dtype());
-    let wide = inputs.iter().map(|x| convert(x, DType::F32)).collect::<Result<Vec<_>>>()?;
-    run(operation, &Vec::from_iter(&wide))?.0.iter().map(|y| convert(y, narrow)).collect()
+    kernel.run(&Locked::of_inputs(inputs), is_tracked)
 }
 
 /// The result of a kernel whose operation's own backward rule is fast enough.

@@ -1,13 +1,13 @@
 //! Kernels that go along dimensions.
 
-use super::locks::{Locked, from_floats, from_packed};
-use super::{Computed, Kernel, only, with_backward};
+use super::locks::{Locked, from_packed};
+use super::{Computed, Kernel, Sizes, only, with_backward};
 use crate::ops::extreme::{ArgExtreme, End, Extreme};
 use crate::ops::softmax::Softmax;
 use crate::ops::sum::{Cumsum, Over, Sum, kept_dims};
 use crate::{Result, Tensor};
 use tealight_kernels::softmax;
-use tealight_kernels::tensor::{Packed, Reduce, running_sums};
+use tealight_kernels::tensor::{Packed, Reduce, sums_so_far};
 
 fn reduced(how: Reduce, over: &Over, x: &Locked) -> Result<Computed> {
     let x = x.at(0)?;
@@ -15,8 +15,9 @@ fn reduced(how: Reduce, over: &Over, x: &Locked) -> Result<Computed> {
 }
 
 /// Numbers that lie in order are read in place, and any others are copied first.
-fn largest(x: &Tensor, dims: &[usize]) -> Option<Vec<usize>> {
-    x.is_contiguous().then(|| kept_dims(x.dims(), dims))
+fn largest(x: &Tensor, dims: &[usize]) -> Option<Sizes> {
+    let size = |(dim, &len)| if dims.contains(&dim) { 1 } else { len };
+    x.is_contiguous().then(|| x.dims().iter().enumerate().map(size).collect())
 }
 
 fn towards(end: End) -> Reduce {
@@ -28,7 +29,7 @@ impl Kernel for Sum {
         reduced(Reduce::Sum, &self.0, x)
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
         largest(x[0], &self.0.dims)
     }
 }
@@ -38,7 +39,7 @@ impl Kernel for Extreme {
         reduced(towards(self.0), &self.1, x)
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
         largest(x[0], &self.1.dims)
     }
 }
@@ -50,7 +51,7 @@ impl Kernel for ArgExtreme {
         only(from_packed(Packed { values, order: Vec::new() }, &kept_dims(x.dims, &[self.1])))
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
         largest(x[0], &[self.1])
     }
 }
@@ -58,23 +59,18 @@ impl Kernel for ArgExtreme {
 impl Kernel for Cumsum {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let x = x.at(0)?;
-        only(from_floats(running_sums(x, self.0), x.dims))
+        only(from_packed(sums_so_far(x, self.0), x.dims))
     }
 }
 
 impl Kernel for Softmax {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
-        let (log, dims, x) = (self.log, x.at(0)?.dims, x.at(0)?.contiguous());
-        let (width, mut y) = (dims[dims.len() - 1], vec![0.; x.len()]);
-        if log {
-            softmax::log_softmax(&x, width, &mut y)
-        } else {
-            softmax::softmax(&x, width, &mut y)
-        }
-        with_backward(from_floats(y, dims), move |pass| {
+        let (log, x) = (self.log, x.at(0)?);
+        let last = x.dims.len() - 1;
+        with_backward(from_packed(softmax::along(x, last, log), x.dims), move |pass| {
             let slices = pass.lock();
-            let (y, grad) = (slices.output(0)?.contiguous(), slices.grad(0)?.contiguous());
-            pass.each(|_| from_floats(softmax::backward(&y, &grad, width, log), pass.dims(0)))
+            let (y, grad) = (slices.output(0)?, slices.grad(0)?);
+            pass.each(|_| from_packed(softmax::back_along(y, grad, last, log), y.dims))
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Kernels for attention and recurrent layers.
 
 use super::locks::{Locked, from_floats, from_packed};
-use super::{Computed, Kernel, with_backward};
+use super::{Computed, Kernel, Sizes, with_backward};
 use crate::ops::attention::Attention;
 use crate::ops::recurrent::{Recurrence, STATE};
 use crate::{Operation, Outputs, Parts, Pass, Result, Tensor};
@@ -43,8 +43,8 @@ impl Kernel for Attention {
         true
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
-        Some([&x[0].dims()[..3], &x[2].dims()[3..]].concat())
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
+        Some([&x[0].dims()[..3], &x[2].dims()[3..]].concat().into())
     }
 }
 
@@ -100,7 +100,7 @@ impl Kernel for Recurrence {
         true
     }
 
-    fn largest(&self, x: &[&Tensor]) -> Option<Vec<usize>> {
-        Some([&x[0].dims()[..1], x[STATE].dims()].concat())
+    fn largest(&self, x: &[&Tensor]) -> Option<Sizes> {
+        Some([&x[0].dims()[..1], x[STATE].dims()].concat().into())
     }
 }

@@ -5,9 +5,10 @@ use super::product::Epilogue;
 use super::thin::{self, Format};
 use super::{long, narrow};
 use crate::Buffer;
-use crate::fresh::{Fresh, Stretch, build};
+use crate::fresh::{Filled, Fresh, Stretch, build};
 use crate::isa::Isa;
 use crate::level::Available;
+use crate::tensor::{Strided, in_order};
 use crate::threads::{self, NUMBER};
 use crate::vector::Vector;
 
@@ -60,14 +61,15 @@ impl Format for F16 {
 }
 
 impl Half {
-    /// The numbers as `f32`.
-    pub fn widened(self, bits: &[u16]) -> Vec<f32> {
+    /// The numbers as `f32`, as a `Packed` of this `order` would hold them.
+    pub fn widened(self, bits: Strided<u16>, order: &[usize]) -> Vec<f32> {
+        let bits = in_order(bits, order);
         build(bits.len(), 16, bits.len().saturating_mul(NUMBER), |range, out| {
             self.fill(&bits[range], out)
         })
     }
 
-    fn fill(self, bits: &[u16], out: Stretch) -> crate::fresh::Filled {
+    fn fill(self, bits: &[u16], out: Stretch) -> Filled {
         #[inline(always)]
         fn one<F: Format>(bits: u16) -> f32 {
             F::widen(Vector::splat(pulp::Scalar, f32::from_bits(u32::from(bits) * 0x1_0001)), 0)

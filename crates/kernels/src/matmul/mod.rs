@@ -80,19 +80,6 @@ pub fn stack<'a>(
     unsafe { c.finish() }
 }
 
-#[doc(hidden)]
-pub fn batched<'a>(
-    count: usize,
-    operands: impl Fn(usize) -> (Matrix<'a>, Matrix<'a>) + Sync,
-    c: &mut [f32],
-    accumulate: bool,
-) {
-    if !accumulate {
-        c.fill(0.)
-    }
-    crate::add_scaled(c, 1., &stack(count, &operands))
-}
-
 /// The product with all of its options. Within a part of [`threads::share`], or under
 /// [`threads::alone`], it stays on the calling thread.
 #[inline(always)]

@@ -33,9 +33,7 @@ impl Layer<'_> {
     ) -> Gradients {
         let run = Run::new(self, x, state);
         let Run { batch, inputs, width, seen_len, .. } = run;
-        assert!(
-            dy.dims == [run.steps, batch, self.hidden] && trace.0.len() == run.stretches().len()
-        );
+        assert!(dy.dims == [run.steps, batch, self.hidden]);
         let weight_ih =
             || Reused::new(Matrix::new(self.weight_ih, width, inputs), run.steps * batch);
         // The gradients of the two products are the same, except in a GRU. There they lie side by side.
@@ -56,12 +54,16 @@ impl Layer<'_> {
         let (mut slopes, mut factors) = (Buffer::default(), Reused::default());
         let (mut of_weights, mut of_biases) = (Carried::default(), Carried::default());
 
-        for (index, (steps, stretch)) in run.stretches().zip(&trace.0).rev().enumerate() {
+        let mut chain = 0;
+        for steps in run.stretches().rev() {
+            let stretch = &trace.stretch(steps.start * batch..steps.end * batch);
             // The weights' sums are chains through the stretches, which must not grow long.
-            if index % 32 == 31 {
-                of_weights.take(&mut weights)
-            }
             let rows = steps.len() * batch;
+            chain += rows;
+            if chain > 4096 {
+                of_weights.take(&mut weights);
+                chain = rows
+            }
             let (parts, size) = run.parts(steps, state);
             let parts = parts.zip(slopes.resized(rows * slopes_len).chunks_mut(size * slopes_len));
             threads::share(parts, |(part, slopes)| pass.retreat(part, stretch, slopes));
@@ -71,7 +73,7 @@ impl Layer<'_> {
             let size = width.div_ceil(threads::worth(weights.len().saturating_mul(rows)));
             for (start, cols) in sides {
                 factors.fill(
-                    Matrix::new(&stretch.seen, rows, seen_len).block(0..rows, cols.clone()),
+                    Matrix::new(stretch.seen, rows, seen_len).block(0..rows, cols.clone()),
                     width,
                 );
                 let slopes = Matrix::strided(&slopes[*start..], width, rows, (1, slopes_len));

@@ -1,4 +1,3 @@
-use super::trace::Stretch;
 use super::{Layer, Part, Run, State, Trace, read_row, row_of};
 use crate::address::prefetch_from;
 use crate::matmul::{Epilogue, Matrix, MatrixMut, Reused, product};
@@ -13,7 +12,7 @@ impl Layer<'_> {
         x: Strided,
         biases: [&[f32]; 2],
         state: &mut State,
-        mut trace: Option<&mut Trace>,
+        trace: Option<&mut Trace>,
     ) -> Packed {
         let run = Run::new(self, x, state);
         let pass = Forward {
@@ -23,18 +22,25 @@ impl Layer<'_> {
             of_state: Affine::new(run, self.weight_hh, biases[1], run.batch),
             y: run.room_like(x, self.hidden),
         };
+        // With no trace to keep, each stretch takes the place of the last.
+        let kept = if trace.is_some() {
+            run.steps
+        } else {
+            run.stretches().next().unwrap_or_default().len()
+        };
+        let mut rows = Trace::new(run, kept * run.batch);
         for steps in run.stretches() {
-            let (mut stretch, rows) = (Stretch::new(), steps.len() * run.batch);
+            let first = steps.start % kept * run.batch;
+            let [seen, gates] = rows.rows_mut(first..first + steps.len() * run.batch);
             let (parts, size) = run.parts(steps, state);
-            let seen = stretch.seen.resized(rows * run.seen_len).chunks_mut(size * run.seen_len);
-            let gates =
-                stretch.gates.resized(rows * run.gates_len).chunks_mut(size * run.gates_len);
-            threads::share(parts.zip(seen.zip(gates)), |(part, (seen, gates))| {
+            let each =
+                seen.chunks_mut(size * run.seen_len).zip(gates.chunks_mut(size * run.gates_len));
+            threads::share(parts.zip(each), |(part, (seen, gates))| {
                 pass.advance(part, seen, gates)
             });
-            if let Some(Trace(stretches)) = &mut trace {
-                stretches.push(stretch);
-            }
+        }
+        if let Some(trace) = trace {
+            *trace = rows
         }
         // SAFETY: each step that a sample reaches has written its row.
         unsafe { pass.y.finish() }

@@ -1,48 +1,56 @@
 //! What the forward pass leaves for the backward pass.
 
-use crate::Buffer;
-use std::sync::{Mutex, PoisonError};
+use super::Run;
+use crate::{Buffer, room};
+use std::ops::Range;
 
-/// The gates and the inputs of every step.
+/// The gates and the inputs of every step, stretch after stretch. Each is one block of memory, which goes
+/// back to the system whole if it is large.
 #[derive(Debug, Default)]
-pub struct Trace(pub(super) Vec<Stretch>);
+pub struct Trace([Rows; 2]);
 
 /// Each sample's rows: one for each step, in the order in which they were taken.
-#[derive(Debug)]
-pub(super) struct Stretch {
+pub(super) struct Stretch<'a> {
     /// The step's input, and the state that it started from.
-    pub seen: Buffer,
+    pub seen: &'a [f32],
     /// What the cell keeps.
-    pub gates: Buffer,
+    pub gates: &'a [f32],
 }
 
-/// Stretches that are done with. Zeroing new ones, and faulting their pages in, would take a twentieth
-/// of a short sequence's time and more of a long one's.
-static SPARE: Mutex<Vec<[Buffer; 2]>> = Mutex::new(Vec::new());
+#[derive(Debug, Default)]
+struct Rows {
+    numbers: Vec<f32>,
+    /// The first number that starts a cache line.
+    start: usize,
+    width: usize,
+}
 
-impl Stretch {
-    /// With unspecified sizes and contents.
-    pub fn new() -> Self {
-        let [seen, gates] =
-            SPARE.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
-        Self { seen, gates }
+impl Rows {
+    fn place(&self, rows: &Range<usize>) -> Range<usize> {
+        self.start + rows.start * self.width..self.start + rows.end * self.width
     }
 }
 
-impl Drop for Stretch {
-    fn drop(&mut self) {
-        /// 64 MiB
-        const MOST_NUMBERS: usize = 1 << 24;
-        const MOST_STRETCHES: usize = 256;
-        let (mut spare, own) = (
-            SPARE.lock().unwrap_or_else(PoisonError::into_inner),
-            [&mut self.seen, &mut self.gates].map(std::mem::take),
-        );
-        if spare.len() < MOST_STRETCHES
-            && spare.iter().flatten().chain(&own).map(Buffer::capacity).sum::<usize>()
-                <= MOST_NUMBERS
-        {
-            spare.push(own)
-        }
+impl Trace {
+    /// With room for so many `rows`.
+    pub(super) fn new(run: Run, rows: usize) -> Self {
+        Self([run.seen_len, run.gates_len].map(|width| {
+            let numbers = room::<f32>(rows.saturating_mul(width).saturating_add(Buffer::LINE));
+            Rows { start: Buffer::to_next_line(&numbers), numbers, width }
+        }))
+    }
+
+    /// These rows of `seen` and of `gates`. They are zeroed only now, so that they are still in the cache.
+    pub(super) fn rows_mut(&mut self, rows: Range<usize>) -> [&mut [f32]; 2] {
+        self.0.each_mut().map(|all| {
+            let place = all.place(&rows);
+            all.numbers.resize(place.end.max(all.numbers.len()), 0.);
+            &mut all.numbers[place]
+        })
+    }
+
+    pub(super) fn stretch(&self, rows: Range<usize>) -> Stretch<'_> {
+        let [seen, gates] = self.0.each_ref().map(|all| &all.numbers[all.place(&rows)]);
+        Stretch { seen, gates }
     }
 }

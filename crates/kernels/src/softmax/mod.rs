@@ -44,24 +44,8 @@ pub fn back_along(y: Strided, grad: Strided, dim: usize, log: bool) -> Packed {
 
 /// The softmax of each row of `width` numbers.
 pub fn softmax(z: &[f32], width: usize, y: &mut [f32]) {
-    of_rows(z, width, y, false)
-}
-
-#[doc(hidden)]
-pub fn log_softmax(z: &[f32], width: usize, y: &mut [f32]) {
-    of_rows(z, width, y, true)
-}
-
-fn of_rows(z: &[f32], width: usize, y: &mut [f32], log: bool) {
     assert!(z.len() == y.len() && z.len().is_multiple_of(width));
-    let (lines, softmax) = (Lines { len: width, inner: 1 }, Softmax { log, ..Softmax::PLAIN });
+    let lines = Lines { len: width, inner: 1 };
     // SAFETY: `y` is as long as `z`.
-    dispatch!(simd for width => unsafe { softmax.blocks(simd, lines, z, y.as_mut_ptr()) })
-}
-
-#[doc(hidden)]
-pub fn backward(y: &[f32], grad: &[f32], width: usize, log: bool) -> Vec<f32> {
-    let (dims, strides) = (&[y.len() / width.max(1), width], &[width, 1]);
-    let [y, grad] = [y, grad].map(|data| Strided { data, dims, strides });
-    back_along(y, grad, 1, log).values
+    dispatch!(simd for width => unsafe { Softmax::PLAIN.blocks(simd, lines, z, y.as_mut_ptr()) })
 }

@@ -3,7 +3,7 @@
 use super::strided::{by_stride, outwards};
 use super::walk::Walk;
 use super::{Packed, Strided};
-use crate::fresh::Fresh;
+use crate::fresh::{Fresh, build};
 use crate::isa::Isa;
 use crate::square::Square;
 use crate::threads::{self, NUMBER};
@@ -23,13 +23,25 @@ impl<'a> Strided<'a> {
         if self.is_contiguous() { self.data[..self.count()].into() } else { self.in_order(&[]) }
     }
 
+    /// The same in a new vector.
+    pub fn to_vec(self) -> Vec<f32> {
+        match self.contiguous() {
+            Cow::Owned(values) => values,
+            Cow::Borrowed(values) => {
+                build(values.len(), 16, values.len() * NUMBER, |range, out| {
+                    out.copy(&values[range])
+                })
+            }
+        }
+    }
+
     /// The numbers as a [`Packed`] of this `order` would hold them.
     pub fn in_order(self, order: &[usize]) -> Cow<'a, [f32]> {
         in_order(self, order)
     }
 }
 
-pub(super) fn in_order<'a, T: Number>(x: Strided<'a, T>, order: &[usize]) -> Cow<'a, [T]> {
+pub(crate) fn in_order<'a, T: Number>(x: Strided<'a, T>, order: &[usize]) -> Cow<'a, [T]> {
     x.check();
     let strides = packed_strides(x.dims, order);
     if (0..strides.len()).all(|dim| x.dims[dim] == 1 || x.strides[dim] == strides[dim]) {
@@ -52,7 +64,7 @@ pub(super) fn row_after_row<T: Number>(packed: Packed<T>, dims: &[usize]) -> Vec
     }
 }
 
-fn packed_strides(dims: &[usize], order: &[usize]) -> SmallVec<[usize; 6]> {
+pub(super) fn packed_strides(dims: &[usize], order: &[usize]) -> SmallVec<[usize; 6]> {
     let (mut strides, mut len) = (SmallVec::from_elem(0, dims.len()), 1);
     for dim in outwards(dims.len(), order) {
         (strides[dim], len) = (len, len * dims[dim]);

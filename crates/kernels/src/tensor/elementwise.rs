@@ -64,18 +64,18 @@ impl<'a, T: Number> Reader<'a, T> {
 }
 
 /// That of the first that is not broadcast.
-fn leading_order(x: &[Strided]) -> Vec<usize> {
+fn leading_order<T>(x: &[Strided<T>]) -> Vec<usize> {
     assert!(x.iter().all(|it| it.dims == x[0].dims));
     x.iter().find(|x| !x.is_broadcast()).map(Strided::order).unwrap_or_default()
 }
 
-type Function<'a, const N: usize, T> = &'a (dyn Fn([&[f32]; N], Stretch<T>) -> Filled + Sync);
+type Function<'a, const N: usize, X, T> = &'a (dyn Fn([&[X]; N], Stretch<T>) -> Filled + Sync);
 
 /// A function of the numbers at each place, which takes as long as `cost` multiply-adds.
-pub(crate) fn each<const N: usize, T: Number>(
-    x: [Strided; N],
+pub(crate) fn each<const N: usize, X: Number, T: Number>(
+    x: [Strided<X>; N],
     cost: usize,
-    function: Function<N, T>,
+    function: Function<N, X, T>,
 ) -> Packed<T> {
     let len = x[0].count();
     let work = len.saturating_mul(cost);
@@ -100,21 +100,27 @@ pub(crate) fn each<const N: usize, T: Number>(
     Packed { values, order }
 }
 
-#[doc(hidden)]
-pub fn map(x: Strided, function: &(dyn Fn(&[f32], &mut [f32]) + Sync)) -> Packed {
-    each([x], NUMBER, &|[x], y| y.over_zeros(|y| function(x, y)))
-}
-
-#[doc(hidden)]
-#[allow(clippy::type_complexity)]
-pub fn zip(a: Strided, b: Strided, f: &(dyn Fn(&[f32], &[f32], &mut [f32]) + Sync)) -> Packed {
-    each([a, b], NUMBER, &|[a, b], y| y.over_zeros(|y| f(a, b, y)))
+/// A mask as numbers.
+pub fn from_bytes(x: Strided<u8>) -> Packed {
+    each([x], NUMBER, &|x, y| dispatch!(_simd => y.map(x, |[x]| x.into())))
 }
 
 /// `a` where `mask` is not zero, and `b` elsewhere.
 pub fn select(mask: Strided<u8>, a: Strided, b: Strided) -> Packed {
+    select_any(mask, a, b)
+}
+
+/// [`select`] between two masks.
+pub fn select_bytes(mask: Strided<u8>, a: Strided<u8>, b: Strided<u8>) -> Packed<u8> {
+    select_any(mask, a, b)
+}
+
+fn select_any<T: Number>(mask: Strided<u8>, a: Strided<T>, b: Strided<T>) -> Packed<T> {
     assert_eq!(mask.dims, a.dims);
-    let (order, len) = (leading_order(&[a, b]), a.count());
+    let is_led_by_mask = a.is_broadcast() && b.is_broadcast();
+    let order = if is_led_by_mask { mask.order() } else { leading_order(&[a, b]) };
+    let len = a.count();
+    assert_eq!(a.dims, b.dims);
     let (mask, a, b) = (Reader::new(mask, &order), Reader::new(a, &order), Reader::new(b, &order));
     let values = build(len, CHUNK, len.saturating_mul(NUMBER), |range, out| {
         let (mut of_mask, mut of_a, mut of_b) = (Room::new(), Room::new(), Room::new());
@@ -151,6 +157,15 @@ pub struct Comparison {
 impl Comparison {
     /// 1 where it holds, and 0 elsewhere.
     pub fn mask(self, a: Strided, b: Strided) -> Packed<u8> {
+        self.of_any(a, b)
+    }
+
+    /// [`mask`](Self::mask) of two masks.
+    pub fn of_bytes(self, a: Strided<u8>, b: Strided<u8>) -> Packed<u8> {
+        self.of_any(a, b)
+    }
+
+    fn of_any<T: Number + PartialOrd>(self, a: Strided<T>, b: Strided<T>) -> Packed<u8> {
         let Self { less, equal, greater, unordered } = self;
         each([a, b], NUMBER, &|x, out| {
             dispatch!(_simd => out.map(
@@ -158,7 +173,7 @@ impl Comparison {
                 #[inline(always)]
                 |[a, b]| {
                     let ordered = (less & (a < b)) | (equal & (a == b)) | (greater & (a > b));
-                    u8::from(ordered | (unordered & (a.is_nan() | b.is_nan())))
+                    u8::from(ordered | (unordered & !((a < b) | (a >= b))))
                 },
             ))
         })

@@ -74,11 +74,6 @@ impl Unary {
         each([x], if is_slow { EXPONENTIAL } else { NUMBER }, &|[x], y| self.fill(x, y))
     }
 
-    #[doc(hidden)]
-    pub fn apply(self, x: &[f32], y: &mut [f32]) {
-        self.fill(x, y.into());
-    }
-
     fn fill(self, x: &[f32], y: Stretch) -> Filled {
         dispatch!(simd => self.fill_on(simd, x, y))
     }
@@ -153,11 +148,6 @@ impl Binary {
     pub fn of(self, a: Strided, b: Strided) -> Packed {
         let cost = if self == Self::Pow { EXPONENTIAL } else { NUMBER };
         each([a, b], cost, &|[a, b], y| self.fill(a, b, y))
-    }
-
-    #[doc(hidden)]
-    pub fn apply(self, a: &[f32], b: &[f32], y: &mut [f32]) {
-        self.fill(a, b, y.into());
     }
 
     fn fill(self, a: &[f32], b: &[f32], y: Stretch) -> Filled {

@@ -1,6 +1,6 @@
 //! Picking, placing and sorting by position along one dimension. A place out of range panics.
 
-use super::copy::{in_order, row_after_row};
+use super::copy::{in_order, packed_strides, row_after_row};
 use super::{Lines, Packed, Strided};
 use crate::fresh::build;
 use crate::threads::{EXPONENTIAL, NUMBER};
@@ -68,8 +68,14 @@ pub fn put(x: Strided, dim: usize, places: &[u32], size: usize) -> Packed {
     Packed { values, order }
 }
 
-/// `x` with `dim` reversed.
-pub fn flip(x: Strided, dim: usize) -> Packed {
+/// `x` with each of `dims` reversed. There is at least one.
+pub fn flip(x: Strided, dims: &[usize]) -> Packed {
+    dims[1..].iter().fold(reversed(x, dims[0]), |Packed { values, order }, &dim| {
+        reversed(Strided { data: &values, strides: &packed_strides(x.dims, &order), ..x }, dim)
+    })
+}
+
+fn reversed(x: Strided, dim: usize) -> Packed {
     let order = x.order();
     let Lines { len, inner } = Lines::of(x.dims, &order, dim);
     if inner > 1 {
@@ -133,8 +139,7 @@ pub fn scatter(
     assert_eq!(places.dims, source.dims);
     let (Lines { len, inner }, block) =
         (Lines::of(base.dims, &[], dim), Lines::of(places.dims, &[], dim).block());
-    let (mut all, places, source) =
-        (base.contiguous().into_owned(), in_order(places, &[]), source.contiguous());
+    let (mut all, places, source) = (base.to_vec(), in_order(places, &[]), source.contiguous());
     macro_rules! each {
         (|$old:pat_param, $new:ident| $value:expr) => {
             for (all, (places, source)) in

@@ -260,8 +260,3 @@ pub fn sums_so_far(x: Strided, dim: usize) -> Packed {
     });
     Packed { values, order }
 }
-
-#[doc(hidden)]
-pub fn running_sums(x: Strided, dim: usize) -> Vec<f32> {
-    super::copy::row_after_row(sums_so_far(x, dim), x.dims)
-}

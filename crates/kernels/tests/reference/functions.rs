@@ -1,7 +1,7 @@
 //! The elementwise functions over the whole range of `f32`, in units of the last place.
 
 use crate::{at_every_level, random};
-use tealight_kernels::tensor::{Binary, Strided, Unary};
+use tealight_kernels::tensor::{Binary, Special, Strided, Unary};
 
 type Exact = fn(f64) -> f64;
 
@@ -37,13 +37,47 @@ fn assert_within_units(what: impl Fn() -> String, actual: f32, exact: f64, units
     );
 }
 
-#[test]
-fn functions_of_one_number_are_within_three_units() {
+fn arguments() -> Vec<f32> {
     let everywhere = (0..=u32::MAX).step_by(214_013).map(f32::from_bits);
     let near_zeros =
         (1..2000).map(|turns| (f64::from(turns).powi(2) * std::f64::consts::FRAC_PI_2) as f32);
     let usual = random(8000, 1).into_iter().map(|x| x * 2.5);
-    let x = Vec::from_iter(everywhere.chain(near_zeros).chain(usual).chain(edges()));
+    Vec::from_iter(everywhere.chain(near_zeros).chain(usual).chain(edges()))
+}
+
+#[test]
+fn the_rarer_functions_are_within_a_unit() {
+    use Special::*;
+    let x = arguments();
+    let functions: [(Special, Exact); 12] = [
+        (Expm1, f64::exp_m1),
+        (Log2, f64::log2),
+        (Log10, f64::log10),
+        (Tan, f64::tan),
+        (Asin, f64::asin),
+        (Acos, f64::acos),
+        (Atan, f64::atan),
+        (Sinh, f64::sinh),
+        (Cosh, f64::cosh),
+        (Asinh, libm::asinh),
+        (Atanh, libm::atanh),
+        (Acosh, |x| if x < 1. { f64::NAN } else { libm::acosh(x) }),
+    ];
+    for (function, formula) in functions {
+        let exact = Vec::from_iter(x.iter().map(|&x| formula(x.into())));
+        at_every_level(|| {
+            let y =
+                function.of(Strided { data: &x, dims: &[x.len()], strides: &[1] }, &formula).values;
+            for ((x, y), &exact) in x.iter().zip(y).zip(&exact) {
+                assert_within_units(|| format!("{function:?} of {x:e}"), y, exact, 1.)
+            }
+        })
+    }
+}
+
+#[test]
+fn functions_of_one_number_are_within_three_units() {
+    let x = arguments();
     let functions: [(Unary, Exact); 10] = [
         (Unary::Exp, f64::exp),
         (Unary::Log, f64::ln),

@@ -29,7 +29,7 @@ fn slices_are_taken_put_and_flipped() {
                 put.clone(),
                 0.,
             );
-            assert_close(&unpacked(tensor::flip(x.view(), dim), x.dims), flipped.clone(), 0.);
+            assert_close(&unpacked(tensor::flip(x.view(), &[dim]), x.dims), flipped.clone(), 0.);
         })
     }
 }

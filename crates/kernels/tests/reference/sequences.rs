@@ -7,6 +7,7 @@ use kernels::attention::Attention;
 use kernels::layer_norm::LayerNorm;
 use kernels::recurrent::{Cell, Layer, State, Trace};
 use kernels::softmax;
+use kernels::tensor::Strided;
 
 #[test]
 fn attention_matches_naive_loops() {
@@ -231,29 +232,10 @@ fn softmax_gradients_match_naive_loops() {
         });
         at_every_level(|| {
             wake_helpers();
-            let mut y = vec![0.; z.len()];
-            if log {
-                softmax::log_softmax(&z, width, &mut y)
-            } else {
-                softmax::softmax(&z, width, &mut y)
-            }
-            expected.check(&y, &[&softmax::backward(&y, &dy, width, log)])
-        })
-    }
-}
-
-#[test]
-fn embeddings_match_naive_loops() {
-    let indices = [3, 0, 3, 4, 3];
-    for &width in &SIZES[1..] {
-        let (rows, dy) = (random(6 * width, 0), random(5 * width, 1));
-        let expected = Expected::of(&[&rows], &dy, |all| {
-            table(5, width, |row, at| all[0][indices[row] as usize * width + at])
-        });
-        at_every_level(|| {
-            let mut sums = vec![0.; rows.len()];
-            kernels::embedding::backward(&dy, width, &indices, &mut sums);
-            expected.check(&kernels::embedding::forward(&rows, width, &indices), &[&sums])
+            let (dims, strides) = (&[70, width], &[width, 1]);
+            let rows = |data| Strided { data, dims, strides };
+            let y = softmax::along(rows(&z), 1, log).values;
+            expected.check(&y, &[&softmax::back_along(rows(&y), rows(&dy), 1, log).values])
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{assert_close, at_every_level, random, sum, table, wake_helpers};
 use std::panic::catch_unwind;
-use tealight_kernels::matmul::{Matrix, batched, product};
+use tealight_kernels::matmul::{Matrix, product, stack};
 
 /// By rows, by columns, with gaps, overlapping, repeated, and with no unit stride at all.
 fn layouts(rows: usize, cols: usize) -> [(usize, usize); 9] {
@@ -63,8 +63,7 @@ fn batches_of_products() {
     for (count, m, k, n) in
         empty.into_iter().chain([(5, 3, 4, 2), (67, 17, 33, 31), (2, 130, 99, 90)])
     {
-        let (a, b, old) =
-            (random(count * m * k, 1), random(count * k * n, 2), random(count * m * n, 3));
+        let (a, b) = (random(count * m * k, 1), random(count * k * n, 2));
         let operands = |i: usize| {
             let a = Matrix::strided(&a[i * m * k..], m, k, (k, 1));
             (a, Matrix::strided(&b[i * k * n..], k, n, (1, k)))
@@ -72,12 +71,8 @@ fn batches_of_products() {
         let term = |r: usize, t: usize, c: usize| a[r * k + t] * b[(r / m * n + c) * k + t];
         let expected = table(count * m, n, |r, c| sum((0..k).map(|t| term(r, t, c))));
         at_every_level(|| {
-            let (mut fresh, mut kept) = (vec![f32::NAN; old.len()], old.clone());
             wake_helpers();
-            batched(count, operands, &mut fresh, false);
-            batched(count, operands, &mut kept, true);
-            assert_close(&fresh, expected.clone(), 2e-4);
-            assert_close(&kept, expected.iter().zip(&old).map(|(e, &o)| e + f64::from(o)), 2e-4);
+            assert_close(&stack(count, &operands), expected.clone(), 2e-4);
         });
     }
 }
@@ -88,16 +83,14 @@ fn wrong_lengths_panic() {
     fn ones(rows: usize, cols: usize) -> Matrix<'static> {
         Matrix::strided(&[1.], rows, cols, (0, 0))
     }
-    let mistakes: [fn(); 9] = [
+    let mistakes: [fn(); 7] = [
         || _ = Matrix::strided(&[0.; 7], 2, 3, (5, 1)),
         || _ = Matrix::strided(&[0.; 7], 3, 1, (usize::MAX / 2 + 1, 1)),
         || _ = Matrix::strided(&[], 1, 1, (0, 0)),
         || _ = ones(usize::MAX, 2),
         || product(ones(2, 3), ones(2, 2), &mut [0.; 4], false),
         || product(ones(2, 2), ones(2, 2), &mut [0.; 5], false),
-        || batched(2, |_| (ones(2, 2), ones(2, 2)), &mut [0.; 4], false),
-        || batched(0, |_| (ones(2, 2), ones(2, 2)), &mut [0.; 4], false),
-        || batched(2, |i| (ones(1 + i, 2), ones(2, 2 - i)), &mut [0.; 4], false),
+        || _ = stack(2, &|i| (ones(1 + i, 2), ones(2, 2 - i))),
     ];
     for (index, mistake) in mistakes.into_iter().enumerate() {
         assert!(catch_unwind(mistake).is_err(), "mistake {index} went through");

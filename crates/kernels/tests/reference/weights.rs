@@ -2,6 +2,11 @@
 
 use crate::{at_every_level, forward, random, wake_helpers};
 use tealight_kernels::dense::{self, Half, Matrix, Reused};
+use tealight_kernels::tensor::Strided;
+
+fn widened(half: Half, data: &[u16]) -> Vec<f32> {
+    half.widened(Strided { data, dims: &[data.len()], strides: &[1] }, &[])
+}
 
 /// By IEEE's definition.
 fn value(bits: u16, exponent_bits: u32) -> f32 {
@@ -28,7 +33,7 @@ fn every_number_of_16_bits_is_widened_exactly() {
     for (half, exponent_bits) in [(Half::Bf16, 8), (Half::F16, 5)] {
         let expected = Vec::from_iter(all.iter().map(|&bits| value(bits, exponent_bits)));
         at_every_level(|| {
-            for (own, exact) in half.widened(&all).into_iter().zip(&expected) {
+            for (own, exact) in widened(half, &all).into_iter().zip(&expected) {
                 assert!(
                     own.to_bits() == exact.to_bits() || (own.is_nan() && exact.is_nan()),
                     "{exact}"
@@ -44,7 +49,7 @@ fn a_row_has_the_same_bits_however_its_weight_is_kept() {
         for (half, spread) in [(Half::Bf16, 0x3f00), (Half::F16, 0)] {
             let draws = random(inputs * outputs, 1).into_iter().map(|x| x.to_bits() as u16);
             let bits = Vec::from_iter(draws.map(|bits| bits & 0xbfff | spread));
-            let (x, bias, wide) = (random(9 * inputs, 2), random(outputs, 3), half.widened(&bits));
+            let (x, bias, wide) = (random(9 * inputs, 2), random(outputs, 3), widened(half, &bits));
             let weight = Matrix::new(&wide, outputs, inputs);
             at_every_level(|| {
                 let mut all = vec![0.; 9 * outputs];

@@ -84,11 +84,6 @@ impl Filters {
     pub fn suit(&self, shape: &Convolution) -> bool {
         self.plan == shape.plan()
     }
-
-    /// How many numbers they hold.
-    pub fn count(&self) -> usize {
-        self.numbers.len()
-    }
 }
 
 impl Convolution {
@@ -111,6 +106,13 @@ impl Convolution {
             false => dense::pack(self, plan.tiling, weights),
         };
         Filters { plan, numbers }
+    }
+
+    /// How many numbers [`pack`](Self::pack) makes.
+    pub fn packed_len(&self) -> usize {
+        let Plan { is_winograd, tiling, .. } = self.plan();
+        let terms = if is_winograd { self.terms() / 9 * 16 } else { self.terms() };
+        terms * tiling.padded() * (self.output.channels / tiling.cols)
     }
 
     /// [`forward`](Self::forward), with filters that [suit](Filters::suit) it.
