@@ -23,6 +23,11 @@ class Entry:
     """The steps in one call."""
 
 
+def fingerprint(output: Array) -> float:
+    """What stands for the loss in inference: the mean of the sizes of the outputs."""
+    return float(abs(output).mean())
+
+
 def workload(path: Path) -> tuple[list[tuple[Array, Array]], Array, Array]:
     """Each layer's weight and bias, the stacked batches, and their labels."""
     tensors = load_file(path)

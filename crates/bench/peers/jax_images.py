@@ -1,4 +1,4 @@
-"""The image workloads in JAX, on channels-last images. Batch norm keeps no running averages."""
+"""The image workloads in JAX, on channels-last images. Training keeps no running averages."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,8 @@ def conv(w: Weights, key: str, x: Array, stride: int = 1, padding: int = 0) -> A
 
 
 def dense(w: Weights, key: str, x: Array) -> Array:
-    return x @ w[f"{key}.weight"].T + w[f"{key}.bias"]
+    y = x @ w[f"{key}.weight"].T
+    return y + w[f"{key}.bias"] if f"{key}.bias" in w else y
 
 
 def pool(x: Array) -> Array:
@@ -44,19 +45,32 @@ def convnet(w: Weights, x: Array) -> Array:
 
 def normed(w: Weights, key: str, x: Array, stride: int) -> Array:
     x = conv(w, f"{key}.0", x, stride, len(w[f"{key}.0.weight"]) // 2)
-    return jax.nn.standardize(x, (0, 1, 2)) * w[f"{key}.1.weight"] + w[f"{key}.1.bias"]
+    mean, variance = w.get(f"{key}.1.running_mean"), w.get(f"{key}.1.running_var")
+    x = jax.nn.standardize(x, (0, 1, 2), mean, variance)
+    return x * w[f"{key}.1.weight"] + w[f"{key}.1.bias"]
+
+
+def block(w: Weights, key: str, x: Array) -> Array:
+    stride = 2 if f"{key}.shortcut.0.weight" in w else 1
+    y = normed(w, f"{key}.second", relu(normed(w, f"{key}.first", x, stride)), 1)
+    return relu(y + (normed(w, f"{key}.shortcut", x, stride) if stride > 1 else x))
 
 
 def resnet(w: Weights, x: Array) -> Array:
     x = relu(normed(w, "0", x, 1))
-    for key, stride in [("2", 1), ("3", 2), ("4", 2)]:
-        y = normed(w, f"{key}.second", relu(normed(w, f"{key}.first", x, stride)), 1)
-        x = relu(y + (normed(w, f"{key}.shortcut", x, stride) if stride > 1 else x))
+    for key in "234":
+        x = block(w, key, x)
     return dense(w, "7", jnp.mean(x, (1, 2)))
 
 
+def resnet18(w: Weights, x: Array) -> Array:
+    x, padding = relu(normed(w, "0", x, 2)), [(0, 0), (1, 1), (1, 1), (0, 0)]
+    x = lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 2, 2, 1), padding)
+    for key in range(3, 11):
+        x = block(w, str(key), x)
+    return dense(w, "13", jnp.mean(x, (1, 2)))
+
+
 MODELS: dict[str, Callable[[Weights, Array], Array]] = {
-    "lenet": lenet,
-    "convnet": convnet,
-    "resnet": resnet,
+    model.__name__: model for model in [lenet, convnet, resnet, resnet18]
 }

@@ -41,4 +41,29 @@ def gpt(w: Weights, tokens: Array) -> Array:
     return dense(w, "6", norm(w, "5", x)).reshape(*tokens.shape, -1)
 
 
-MODELS: dict[str, Callable[[Weights, Array], Array]] = {"lstm": lstm, "gpt": gpt}
+def encoder_layer(w: Weights, key: str, tokens: Array, heads: int, norm_first: bool) -> Array:
+    def attend(x: Array) -> Array:
+        qkv = x @ w[f"{key}.self_attn.in_proj_weight"].T + w[f"{key}.self_attn.in_proj_bias"]
+        q, k, v = (it.reshape(*tokens.shape[:2], heads, -1) for it in jnp.split(qkv, 3, axis=1))
+        y = jax.nn.dot_product_attention(q, k, v)
+        return dense(w, f"{key}.self_attn.out_proj", y.reshape(x.shape))
+
+    def feed_forward(x: Array) -> Array:
+        hidden = jax.nn.gelu(dense(w, f"{key}.linear1", x), approximate=False)
+        return dense(w, f"{key}.linear2", hidden)
+
+    x = tokens.reshape(-1, tokens.shape[2])
+    for name, branch in [(f"{key}.norm1", attend), (f"{key}.norm2", feed_forward)]:
+        x = x + branch(norm(w, name, x)) if norm_first else norm(w, name, x + branch(x))
+    return x.reshape(tokens.shape)
+
+
+def encoder(w: Weights, x: Array) -> Array:
+    for key in "012345":
+        x = encoder_layer(w, key, x, heads=12, norm_first=False)
+    return x
+
+
+MODELS: dict[str, Callable[[Weights, Array], Array]] = {
+    model.__name__: model for model in [lstm, gpt, encoder]
+}

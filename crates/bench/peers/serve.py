@@ -25,10 +25,15 @@ def take_turn(entry: Entry, calls: int) -> tuple[float, int]:
 
 
 def main(name: str, path: str) -> None:
+    if name == "PyTorch sweep":
+        importlib.import_module("sweep").serve(Path(path))
+        return
     # Only the entrant's own library is imported, so that the peak memory is its own.
-    module = {"PyTorch": "with_torch", "JAX": "with_jax"}.get(name.split()[0], "with_sklearn")
+    modules = {"PyTorch": "with_torch", "JAX": "with_jax", "transformers": "with_transformers"}
+    module = modules.get(name.split()[0], "with_sklearn")
     if " model" in name:
-        module = {"PyTorch": "torch_models", "JAX": "jax_models"}[name.split()[0]]
+        modules = {"PyTorch": "torch_models", "JAX": "jax_models", "ONNX": "with_onnx"}
+        module = modules[name.split()[0]]
     entry: Entry = importlib.import_module(module).enter(name, Path(path))
     print(entry.check, flush=True)
     calls = 1

@@ -49,4 +49,13 @@ def resnet() -> nn.Module:
     )
 
 
-MODELS: dict[str, Callable[[], nn.Module]] = {"lenet": lenet, "convnet": convnet, "resnet": resnet}
+def resnet18() -> nn.Module:
+    net = nn.Sequential(normed(3, 64, 7, 2), relu(), nn.MaxPool2d(3, 2, 1))
+    for inputs, outputs in [(64, 64), (64, 128), (128, 256), (256, 512)]:
+        net.extend([Block(inputs, outputs, outputs // inputs), Block(outputs, outputs, 1)])
+    return net.extend([nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(512, 1000)])
+
+
+MODELS: dict[str, Callable[[], nn.Module]] = {
+    model.__name__: model for model in [lenet, convnet, resnet, resnet18]
+}

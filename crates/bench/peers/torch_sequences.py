@@ -51,4 +51,11 @@ def gpt() -> nn.Module:
     return nn.Sequential(Input(), *blocks, nn.LayerNorm(WIDTH), nn.Linear(WIDTH, TOKENS))
 
 
-MODELS: dict[str, Callable[[], nn.Module]] = {"lstm": lstm, "gpt": gpt}
+def encoder() -> nn.Module:
+    layers = (
+        nn.TransformerEncoderLayer(384, 12, 1536, 0.0, "gelu", batch_first=True) for _ in range(6)
+    )
+    return nn.Sequential(*layers)
+
+
+MODELS: dict[str, Callable[[], nn.Module]] = {"lstm": lstm, "gpt": gpt, "encoder": encoder}

@@ -1,7 +1,7 @@
 //! The entrants that are written in Rust. `peers/` has the others.
 
-use crate::datasets;
 use crate::workload::{self, LR, Step};
+use crate::{datasets, generation};
 use anyhow::{Result, bail};
 use candle_nn::{Module as _, Optimizer as _};
 use std::path::Path;
@@ -23,6 +23,10 @@ pub fn serve(name: &str, input: &Path) -> Result<()> {
                 Ok(())
             };
             (0., Box::new(spin) as Step)
+        }
+        _ if generation::OWN.contains(&name) => {
+            units = generation::TOKENS as f64;
+            generation::enter(name, input)?
         }
         "table model" => datasets::adult(input)?,
         "predictor" | "Candle inference" => inference(name, input)?,

@@ -3,9 +3,11 @@
 mod chart;
 mod datasets;
 mod entrants;
+mod generation;
 mod models;
 mod race;
 mod report;
+mod sweep;
 mod workload;
 
 use anyhow::{Result, ensure};
@@ -18,12 +20,15 @@ use tealight_kernels::Level;
 /// Times a training step and inference, beside plain Candle.
 #[derive(Parser)]
 struct Options {
-    /// Add PyTorch, JAX and scikit-learn, and the runs on real data. Needs micromamba the first time
+    /// Add the Python peers, SmolLM2 and the runs on real data. Needs micromamba the first time
     #[arg(long)]
     peers: bool,
-    /// Run only these: a workload's name, `inference`, `perceptron` or `adult`
+    /// Run only these: a workload's name, `dense`, `tuned`, `families`, `single`, `inference`, `smollm2`, `perceptron` or `adult`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// Time every operation beside PyTorch instead, or those whose cases start with these names
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..)]
+    sweep: Option<Vec<String>>,
     /// How many rounds a median is taken over. More make it steadier on a shared host
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..1000))]
     rounds: u16,
@@ -48,14 +53,18 @@ fn main() -> Result<()> {
     }
     ensure!(!cfg!(debug_assertions), "an unoptimised build would mislead; add --release");
     let parts = workload::ALL.iter().map(|workload| workload.name);
-    let parts = parts.chain(models::ALL.iter().map(|model| model.name));
-    let parts = Vec::from_iter(parts.chain(["inference", "perceptron", "adult"]));
+    let parts = parts.chain(models::all().map(|model| model.name));
+    let parts = parts.chain(["dense"]).chain(models::GROUPS.iter().map(|group| group.0));
+    let parts = Vec::from_iter(parts.chain(["inference", "smollm2", "perceptron", "adult"]));
     for name in &options.only {
         ensure!(parts.contains(&name.as_str()), "there is no part {name:?}; choose from {parts:?}");
     }
     let wanted =
         |name: &str| options.only.is_empty() || options.only.iter().any(|only| only == name);
     let folder = tempfile::tempdir()?;
+    if let Some(only) = &options.sweep {
+        return sweep::run(&python()?, folder.path(), only);
+    }
     let [input, images] =
         ["input.safetensors", "images.safetensors"].map(|name| folder.path().join(name));
     // Real data is timed last, but half an hour is too long to wait to hear that it is missing.
@@ -90,7 +99,8 @@ fn main() -> Result<()> {
         entrants.extend(report::PEERS.into_iter().filter_map(|name| peer(name, 2)));
     }
     let mut races = Vec::new();
-    for workload in workload::ALL.iter().filter(|workload| wanted(workload.name)) {
+    for workload in workload::ALL.iter().filter(|workload| wanted("dense") || wanted(workload.name))
+    {
         eprintln!("timing {}", workload.name);
         workload.write(&input, workload.batch)?;
         races.push((workload, race(&entrants, &input)?.agreeing()?));
@@ -100,14 +110,16 @@ fn main() -> Result<()> {
         options.chart.iter().try_for_each(|path| chart::draw(&races, path))?;
     }
 
-    let mut races = Vec::new();
-    for model in models::ALL.iter().filter(|model| wanted(model.name)) {
-        eprintln!("timing {}", model.name);
-        let entrants = model.entrants(python.as_deref(), cores);
-        races.push((model, race(&entrants, &model.write(folder.path())?)?.agreeing()?));
-    }
-    if !races.is_empty() {
-        models::report(&races);
+    for (group, models) in models::GROUPS {
+        let mut races = Vec::new();
+        for model in models.iter().filter(|model| wanted(group) || wanted(model.name)) {
+            eprintln!("timing {}", model.name);
+            let entrants = model.entrants(python.as_deref(), cores);
+            races.push((model, race(&entrants, &model.write(folder.path())?)?.agreeing()?));
+        }
+        if !races.is_empty() {
+            models::report(&races);
+        }
     }
 
     if wanted("inference") {
@@ -126,6 +138,12 @@ fn main() -> Result<()> {
                 &race(&entrants, &input)?.agreeing()?,
             );
         }
+    }
+    if options.peers && wanted("smollm2") {
+        let own = generation::OWN.map(|name| Entrant::own(name, 1));
+        let peers = generation::PEERS.into_iter().filter_map(|name| peer(name, 1));
+        let race = race_fits(&Vec::from_iter(own.into_iter().chain(peers)), &generation::fetch()?)?;
+        report::duel("A token of SmolLM2", "first token", &race);
     }
     if perceptron {
         for (own, other) in datasets::PERCEPTRONS {

@@ -19,6 +19,10 @@ const THREAD_VARIABLES: [&str; 6] = [
     "OPENBLAS_NUM_THREADS",
 ];
 
+/// These have glibc keep freed memory, which spares a peer's next step its page faults.
+pub const PEERS_ALLOCATOR: [(&str, &str); 2] =
+    [("MALLOC_TRIM_THRESHOLD_", "1073741824"), ("MALLOC_MMAP_THRESHOLD_", "33554432")];
+
 #[derive(Clone, PartialEq)]
 pub struct Entrant {
     pub name: &'static str,
@@ -40,7 +44,7 @@ impl Entrant {
         Self { avx2: true, ..self }
     }
 
-    fn start(&self, input: &Path) -> Result<Runner> {
+    pub fn start(&self, input: &Path) -> Result<Runner> {
         let mut command = Command::new(self.python.clone().unwrap_or(std::env::current_exe()?));
         match self.python {
             Some(_) => command.arg(tealight_bench::root().join("crates/bench/peers/serve.py")),
@@ -48,9 +52,12 @@ impl Entrant {
         };
         command.arg(self.name).arg(input).stdin(Stdio::piped()).stdout(Stdio::piped());
         // Tealight has to find its best speed by itself. The others are told.
-        for name in THREAD_VARIABLES {
+        let cores = self.cores.to_string();
+        for (name, value) in
+            THREAD_VARIABLES.map(|name| (name, &*cores)).into_iter().chain(PEERS_ALLOCATOR)
+        {
             match self.python.is_some() || self.name.starts_with("Candle") {
-                true => command.env(name, self.cores.to_string()),
+                true => command.env(name, value),
                 false => command.env_remove(name),
             };
         }
@@ -62,7 +69,7 @@ impl Entrant {
 }
 
 /// An entrant whose process has started.
-struct Runner {
+pub struct Runner {
     entrant: Entrant,
     child: Child,
     output: BufReader<ChildStdout>,
@@ -75,9 +82,19 @@ impl Runner {
         line.trim().parse().with_context(|| format!("{} failed", self.entrant.name))
     }
 
+    pub fn ask(&mut self, line: &str) -> Result<f64> {
+        let mut input = self.child.stdin.as_ref().context("the entrant has no input")?;
+        input.write_all(format!("{line}\n").as_bytes())?;
+        self.read()
+    }
+
+    pub fn finish(mut self) -> Result<Entrant> {
+        self.child.wait()?;
+        Ok(self.entrant)
+    }
+
     fn take_turn(&mut self) -> Result<f64> {
-        writeln!(self.child.stdin.as_ref().context("the entrant has no input")?)?;
-        let seconds = self.read()?;
+        let seconds = self.ask("")?;
         // Thread pools spin for a moment after their work, which the next entrant must not pay for.
         std::thread::sleep(Duration::from_millis(if self.entrant.cores > 1 { 250 } else { 10 }));
         Ok(seconds)
@@ -86,7 +103,7 @@ impl Runner {
 
 /// Runs `spawn` on the last `cores` cores, so that its child inherits them.
 #[cfg(target_os = "linux")]
-fn pinned<T>(cores: usize, spawn: impl FnOnce() -> T) -> Result<T> {
+pub fn pinned<T>(cores: usize, spawn: impl FnOnce() -> T) -> Result<T> {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
     let (all, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
     (0..CpuSet::MAX_CPU)
@@ -101,7 +118,7 @@ fn pinned<T>(cores: usize, spawn: impl FnOnce() -> T) -> Result<T> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn pinned<T>(_: usize, spawn: impl FnOnce() -> T) -> Result<T> {
+pub fn pinned<T>(_: usize, spawn: impl FnOnce() -> T) -> Result<T> {
     Ok(spawn())
 }
 
@@ -132,13 +149,12 @@ pub fn run(entrants: &[Entrant], input: &Path, rounds: usize, turns: usize) -> R
         }
     }
     let mut finishes = Vec::new();
-    for ((mut runner, check), mut times) in runners.into_iter().zip(checks).zip(times) {
+    for ((runner, check), mut times) in runners.into_iter().zip(checks).zip(times) {
         let peak_memory = tealight_bench::memory(runner.child.id(), "VmHWM").unwrap_or(f64::NAN);
-        runner.child.wait()?;
         times.sort_by(f64::total_cmp);
         let time = f64::midpoint(times[(rounds - 1) / 2], times[rounds / 2]);
         let spread = (times[rounds - 1] - times[0]) / time;
-        finishes.push(Finish { entrant: runner.entrant, check, time, spread, peak_memory });
+        finishes.push(Finish { entrant: runner.finish()?, check, time, spread, peak_memory });
     }
     Ok(Race(finishes))
 }

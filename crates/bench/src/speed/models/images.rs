@@ -1,22 +1,32 @@
 //! The convolutional networks. `peers/torch_images.py` and `peers/jax_images.py` have the same.
 
-use super::{JAX, Model, PYTORCH};
+use super::{JAX, Model, PYTORCH, Task};
 use tealight::nn::{Activation::Relu, Conv2d, Flatten, Linear, MaxPool2d, Sequential};
 use tealight::{prelude::*, randint, randn};
 
-const PEERS: &[&str] = &[PYTORCH, "PyTorch model, channels last", JAX];
+pub const PEERS: &[&str] = &[PYTORCH, "PyTorch model, channels last", JAX];
 
-pub const LENET: Model =
-    Model { name: "lenet", net: lenet, batch: || batch([64, 1, 28, 28]), peers: PEERS };
+pub const LENET: Model = Model {
+    name: "lenet",
+    net: lenet,
+    batch: || batch([64, 1, 28, 28]),
+    task: Task::Classify,
+    peers: PEERS,
+};
 pub const CONVNET: Model = Model { name: "convnet", net: convnet, ..LENET };
-pub const RESNET: Model =
-    Model { name: "resnet", net: resnet, batch: || batch([32, 3, 32, 32]), peers: PEERS };
+pub const RESNET: Model = Model {
+    name: "resnet",
+    net: resnet,
+    batch: || batch([32, 3, 32, 32]),
+    task: Task::Classify,
+    peers: PEERS,
+};
 
 fn batch(dims: [usize; 4]) -> Result<(Tensor, Tensor)> {
     Ok((randn(&dims)?, randint(0, 10, dims[0])?))
 }
 
-fn lenet() -> Result<Sequential> {
+pub fn lenet() -> Result<Sequential> {
     let net =
         Sequential::new().add(Conv2d::new(1, 6, 5)?.padding(2)).add(Relu).add(MaxPool2d::new(2)?);
     let net = net.add(Conv2d::new(6, 16, 5)?).add(Relu).add(MaxPool2d::new(2)?).add(Flatten);
@@ -36,20 +46,20 @@ fn resnet() -> Result<Sequential> {
     Ok(net.add(nn::AdaptiveAvgPool2d::new(1)?).add(Flatten).add(Linear::new(64, 10)?))
 }
 
-fn normed(inputs: usize, outputs: usize, size: usize, stride: usize) -> Result<Sequential> {
+pub fn normed(inputs: usize, outputs: usize, size: usize, stride: usize) -> Result<Sequential> {
     let conv = Conv2d::new(inputs, outputs, size)?.stride(stride).padding(size / 2).without_bias();
     Ok(Sequential::new().add(conv).add(nn::BatchNorm2d::new(outputs)?))
 }
 
 #[derive(Module)]
-struct Block {
+pub struct Block {
     first: Sequential,
     second: Sequential,
     shortcut: Sequential,
 }
 
 impl Block {
-    fn new(inputs: usize, outputs: usize, stride: usize) -> Result<Self> {
+    pub fn new(inputs: usize, outputs: usize, stride: usize) -> Result<Self> {
         let shortcut =
             if stride > 1 { normed(inputs, outputs, 1, stride)? } else { Sequential::new() };
         Ok(Self {

@@ -1,11 +1,14 @@
 //! Whole models, trained by eager code as a user writes it, beside the same in PyTorch and JAX.
 //!
-//! A model joins by an entry in [`ALL`], and one in `MODELS` of `peers/torch_models.py` and of
+//! A model joins by an entry in [`GROUPS`], and one in `MODELS` of `peers/torch_models.py` and of
 //! `peers/jax_models.py`. Every entrant reads the first weights and the batches from a file that has
 //! the model's name, so the keys must be the same.
 
 mod images;
+mod others;
 mod sequences;
+mod single;
+mod vision;
 
 use crate::race::{Entrant, Race};
 use crate::report::{self, Column};
@@ -14,8 +17,28 @@ use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use tealight::{checkpoint, prelude::*};
 
-pub static ALL: &[Model] =
-    &[images::LENET, images::CONVNET, images::RESNET, sequences::LSTM, sequences::GPT];
+/// Each group has a name, and tables of its own.
+pub static GROUPS: [(&str, &[Model]); 3] = [
+    ("tuned", &[images::LENET, images::CONVNET, images::RESNET, sequences::LSTM, sequences::GPT]),
+    (
+        "families",
+        &[
+            vision::MOBILE,
+            vision::UNET,
+            vision::VIT,
+            others::LLAMA,
+            others::GNN,
+            others::RECSYS,
+            others::PINN,
+            others::CELL,
+        ],
+    ),
+    ("single", &[single::LENET, single::RESNET, single::ENCODER]),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Model> {
+    GROUPS.iter().flat_map(|(_, models)| *models)
+}
 
 const BATCHES: usize = 10;
 const OWN: &str = "tealight model";
@@ -24,12 +47,22 @@ const TENFOLD: &str = "tealight model, ten times the input";
 const PYTORCH: &str = "PyTorch model";
 const JAX: &str = "JAX model";
 
+#[derive(PartialEq)]
+enum Task {
+    /// Cross-entropy, with a logit for each class in the last dimension.
+    Classify,
+    /// The mean squared error.
+    Regress,
+    /// No training. The peers know it by a name that ends in `-1`.
+    Infer,
+}
+
 pub struct Model {
     pub name: &'static str,
-    /// Its last dimension has a logit for each class.
     net: fn() -> tealight::Result<nn::Sequential>,
-    /// Random inputs, and a label for each row of logits.
+    /// Random inputs, and their targets.
     batch: fn() -> tealight::Result<(Tensor, Tensor)>,
+    task: Task,
     peers: &'static [&'static str],
 }
 
@@ -41,40 +74,52 @@ impl Model {
         let (x, y): (Vec<_>, Vec<_>) =
             (0..BATCHES).map(|_| (self.batch)()).collect::<tealight::Result<_>>()?;
         tensors.insert("x".into(), Tensor::stack(&x, 0)?);
-        tensors.insert("y".into(), Tensor::stack(&y, 0)?.to_dtype(DType::I64)?);
+        let dtype = if self.task == Task::Classify { DType::I64 } else { DType::F32 };
+        tensors.insert("y".into(), Tensor::stack(&y, 0)?.to_dtype(dtype)?);
         let path = folder.join(self.name).with_extension("safetensors");
         checkpoint::save_tensors(&tensors, &path)?;
         Ok(path)
     }
 
-    /// On one core, and on two if there are so many `cores`.
+    /// On one core, and on two if there are so many `cores`. Only a tuned model meets the peers on two.
     pub fn entrants(&self, python: Option<&Path>, cores: usize) -> Vec<Entrant> {
+        let is_tuned = GROUPS[0].1.iter().any(|model| model.name == self.name);
         let mut entrants = Vec::new();
         for cores in 1..=cores.min(2) {
             entrants.push(Entrant::own(OWN, cores));
-            entrants.extend(
-                self.peers.iter().filter_map(|name| Some(Entrant::peer(python?, name, cores))),
-            );
+            let peers = if cores == 1 || is_tuned { self.peers } else { &[] };
+            entrants
+                .extend(peers.iter().filter_map(|name| Some(Entrant::peer(python?, name, cores))));
         }
-        entrants.push(Entrant::own(TENFOLD, 1));
+        entrants.extend(is_tuned.then(|| Entrant::own(TENFOLD, 1)));
         entrants
     }
 }
 
 /// The first loss, and a step.
 pub fn enter(name: &str, input: &Path) -> Result<(f64, Step)> {
-    let model = ALL.iter().find(|model| input.file_stem() == Some(model.name.as_ref()));
-    let (net, mut tensors) = (
-        (model.context("the input has no model's name")?.net)()?,
-        checkpoint::load_tensors(input)?,
-    );
+    let model = all().find(|model| input.file_stem() == Some(model.name.as_ref()));
+    let model = model.context("the input has no model's name")?;
+    let (net, mut tensors) = ((model.net)()?, checkpoint::load_tensors(input)?);
     let [x, y] = ["x", "y"].map(|key| tensors.remove(key).context("the input has no batches"));
     let (x, y) = (x?, y?);
     net.load_state_dict(&tensors)?;
+    if model.task == Task::Infer {
+        net.eval();
+        let infer =
+            move |number: usize| tealight::no_grad(|| net.forward(&x.get(number % BATCHES)?));
+        let check = infer(0)?.abs()?.mean_all()?.to_scalar::<f32>()?;
+        return Ok((check.into(), Box::new(move |number| Ok(infer(number).map(drop)?))));
+    }
     let mut opt = optim::Adam::new(net.parameters(), crate::workload::LR)?;
     let mut train = move |x: Tensor, y: Tensor| {
-        let logits = net.forward(&x)?;
-        let loss = F::cross_entropy(&logits.flatten_to(logits.rank() - 2)?, &y.flatten_all()?)?;
+        let output = net.forward(&x)?;
+        let loss = match model.task {
+            Task::Classify => {
+                F::cross_entropy(&output.flatten_to(output.rank() - 2)?, &y.flatten_all()?)?
+            }
+            _ => F::mse_loss(&output, &y)?,
+        };
         opt.step(&loss.backward()?)?;
         loss.to_scalar::<f32>()
     };
@@ -112,7 +157,8 @@ pub fn report(races: &[(&Model, Race)]) {
                 .0
                 .iter()
                 .filter(|it| it.entrant.cores <= cores && !it.entrant.name.starts_with(OWN));
-            peers.map(|finish| finish.time).reduce(f64::min)
+            let ran = peers.clone().any(|it| it.entrant.cores == cores);
+            peers.map(|finish| finish.time).reduce(f64::min).filter(|_| ran)
         }
     };
     report::ratio(races, "against the fastest peer", own(1), fastest_peer(1));

@@ -1,6 +1,6 @@
 //! The models of text. `peers/torch_sequences.py` and `peers/jax_sequences.py` have the same.
 
-use super::{JAX, Model, PYTORCH};
+use super::{JAX, Model, PYTORCH, Task};
 use tealight::nn::{Embedding, LayerNorm, Linear, Mask, Sequential};
 use tealight::{prelude::*, randint};
 
@@ -9,8 +9,13 @@ const TIME: usize = 64;
 const WIDTH: usize = 128;
 const HEADS: usize = 4;
 
-pub const LSTM: Model =
-    Model { name: "lstm", net: lstm, batch: || batch(32), peers: &[PYTORCH, JAX] };
+pub const LSTM: Model = Model {
+    name: "lstm",
+    net: lstm,
+    batch: || batch(32),
+    task: Task::Classify,
+    peers: &[PYTORCH, JAX],
+};
 pub const GPT: Model = Model { name: "gpt", net: gpt, batch: || batch(12), ..LSTM };
 
 fn batch(size: usize) -> Result<(Tensor, Tensor)> {
