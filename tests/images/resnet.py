@@ -20,14 +20,23 @@ def normed(x: Tensor, conv: str, norm: str, stride: int, training: bool) -> Tens
     )
 
 
-def forward(x: Tensor, training: bool) -> Tensor:
-    x = F.max_pool2d(normed(x, "conv1", "bn1", 2, training).relu(), 3, 2, 1)
+def relu_clear_of_zero(x: Tensor, norm: str) -> Tensor:
+    """Moves each bias a little, until no number is so near zero that rounding picks its side."""
+    shifts = torch.linspace(-2e-3, 2e-3, 21).double()
+    margins = torch.stack([(x + shift).abs().amin((0, 2, 3)) for shift in shifts])
+    old = state[f"{norm}.bias"]
+    state[f"{norm}.bias"] = new = (old + shifts[margins.argmax(0)]).float().double()
+    return (x + (new - old)[:, None, None]).relu()
+
+
+def forward(x: Tensor, training: bool, relu=lambda x, _: x.relu()) -> Tensor:
+    x = F.max_pool2d(relu(normed(x, "conv1", "bn1", 2, training), "bn1"), 3, 2, 1)
     for block in [f"layer{layer}.{index}" for layer in "1234" for index in "01"]:
         stride = 2 if f"{block}.downsample.0.weight" in state else 1
-        y = normed(x, f"{block}.conv1", f"{block}.bn1", stride, training).relu()
+        y = relu(normed(x, f"{block}.conv1", f"{block}.bn1", stride, training), f"{block}.bn1")
         if stride == 2:
             x = normed(x, f"{block}.downsample.0", f"{block}.downsample.1", 2, training)
-        x = (normed(y, f"{block}.conv2", f"{block}.bn2", 1, training) + x).relu()
+        x = relu(normed(y, f"{block}.conv2", f"{block}.bn2", 1, training) + x, f"{block}.bn2")
     return F.linear(x.mean((2, 3)), state["fc.weight"], state["fc.bias"])
 
 
@@ -36,9 +45,13 @@ x, y = F.interpolate(torch.randn(2, 3, 20, 20), 224, mode="bilinear"), torch.ten
 # Neighbours in a smooth image nearly tie, and then rounding picks the winner of a max pool.
 x += 0.3 * torch.randn_like(x)
 logits = forward(x.double(), training=False)
+forward(x.double(), True, relu_clear_of_zero)
+before = {
+    f"before/{key}": t.float() if t.is_floating_point() else t.clone() for key, t in state.items()
+}
 weights = [t.requires_grad_() for key, t in state.items() if key.endswith(("weight", "bias"))]
 F.cross_entropy(forward(x.double(), training=True), y).backward()
 grads = {f"{key}.grad": t.grad for key, t in state.items() if t.grad is not None}
 torch.optim.SGD(weights, lr=1e-3).step()
 after = {key: t.detach() for key, t in state.items()}
-save_file({"x": x, "y": y, "logits": logits} | grads | after, sys.argv[2])
+save_file({"x": x, "y": y, "logits": logits} | before | grads | after, sys.argv[2])

@@ -26,16 +26,23 @@ fn resnet18_gives_pytorchs_logits_and_its_weights_after_a_step() -> anyhow::Resu
     let logits = number(apart(&net.forward(&theirs["x"])?, &theirs["logits"])?.max_all())?;
     assert!(logits < 1e-4, "the logits are {logits} off");
 
+    // The script has moved the biases a little, since one ReLU that rounds the other way changes a gradient by 0.2%.
+    let moved =
+        |(key, x): (&String, &Tensor)| Some((key.strip_prefix("before/")?.to_owned(), x.clone()));
+    net.load_state_dict(&tealight::StateDict::from_iter(theirs.iter().filter_map(moved)))?;
     net.train();
     let grads = F::cross_entropy(&net.forward(&theirs["x"])?, &theirs["y"])?.backward()?;
     let mut worst = 0f64;
     for (name, parameter) in net.named_parameters() {
         let (own, exact) = (grads.get(&parameter).expect(&name), &theirs[&format!("{name}.grad")]);
         let share = number(apart(own, exact)?.norm()? / exact.norm()?)?;
-        println!("{name} {share:e}");
+        // Rounding can still pick another winner in the max pool, which only the first filters feel.
+        assert!(
+            share < if name == "conv1.weight" { 5e-3 } else { 1e-4 },
+            "the gradient of {name} is {share} off"
+        );
         worst = worst.max(share);
     }
-    assert!(worst < 1e-4, "a gradient is {worst} off");
     optim::Sgd::new(net.parameters(), 1e-3)?.step(&grads)?;
     for (name, own) in net.state_dict()? {
         let scale = (wide(&theirs[&name])?.abs()? + 1.)?;
