@@ -10,9 +10,12 @@ fn main() -> std::io::Result<()> {
     paths.sort();
     for path in paths.iter().filter(|path| path.extension().is_some_and(|it| it == "rs")) {
         let source = fs::read_to_string(path)?;
-        if source.contains("\n    case(\"") {
+        // The distributions are no operations, and one of them needs a feature.
+        if source.contains("\n    case(\"") && !path.ends_with("distributions.rs") {
             let tests = source.split("#[test]\nfn ").skip(1).filter_map(|it| it.split_once('('));
-            let calls = String::from_iter(tests.map(|(name, _)| format!("_ = {name}();")));
+            let calls = String::from_iter(
+                tests.map(|(name, _)| format!("std::process::Termination::report({name}());")),
+            );
             let source = source.replace("#[test]", "").replace("//!", "//");
             all += &format!(
                 "{{ {} {calls} }}",

@@ -47,7 +47,7 @@ def ctc(image: Tensor, targets: Tensor, *lengths: list[int], **options: Any) -> 
 TARGETS = record.functional.TARGETS
 ATTEND = F.scaled_dot_product_attention
 # For second derivatives, the tests write these in slower ways than PyTorch's own.
-CASES = recorded_cases() | {
+OWN_FORMS: dict[str, Callable[..., Tensor]] = {
     "cdist": lambda a, weight: torch.cdist(a, weight),
     "cdist_3": lambda cube, weight: torch.cdist(cube, weight, 3),
     "hardsigmoid": lambda edges: F.hardsigmoid(edges * 3),
@@ -66,6 +66,7 @@ CASES = recorded_cases() | {
         image.reshape(2, 6, 5, 2), small, small.flip(0), is_causal=True, enable_gqa=True
     ),
 }
+CASES = recorded_cases() | OWN_FORMS
 
 
 def scaled(name: str, factor: int) -> Tensor:

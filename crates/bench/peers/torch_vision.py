@@ -25,10 +25,10 @@ class InvertedResidual(nn.Module):
         self.project = normed(wide, outputs, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.depthwise(self.expand(x).clamp(0, 6))
+        y = self.depthwise(self.expand(x).clamp(0, 6))
         y = y * (y + 3).clamp(0, 6) / 6
-        y = self.project(y * self.excite(y.mean((2, 3), keepdim=True)))
-        return x + y if y.shape == x.shape else y
+        z: Tensor = self.project(y * self.excite(y.mean((2, 3), keepdim=True)))
+        return x + z if z.shape == x.shape else z
 
 
 def mobile() -> nn.Module:
@@ -68,9 +68,9 @@ class Unet(nn.Module):
         angles = x[:, 3, 0, :1] * (torch.arange(TIME / 2) * -0.2).exp()
         time = self.time(torch.cat([angles.sin(), angles.cos()], 1))
         skip = self.above(self.stem(x[:, :3]), time)
-        y: Tensor = self.up(self.below(self.down(skip), time))
-        y = self.head(self.joined(torch.cat([y, skip], 1), time))
-        return y
+        y = self.up(self.below(self.down(skip), time))
+        noise: Tensor = self.head(self.joined(torch.cat([y, skip], 1), time))
+        return noise
 
 
 class Vit(nn.Module):
@@ -91,8 +91,8 @@ class Vit(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         patches = self.patches(x).flatten(2).transpose(1, 2)
         y = torch.cat([self.token.expand(len(x), 1, WIDTH), patches], 1) + self.positions
-        y = self.head(self.layers(y)[:, 0])
-        return y
+        logits: Tensor = self.head(self.layers(y)[:, 0])
+        return logits
 
 
 MODELS: dict[str, Callable[[], nn.Module]] = {

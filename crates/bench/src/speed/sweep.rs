@@ -182,7 +182,7 @@ fn seconds(step: &dyn Fn() -> tealight::Result<()>) -> Result<f64> {
     let (start, mut steps) = (Instant::now(), 0);
     while steps == 0 || start.elapsed().as_secs_f64() < TURN_SECONDS {
         (0..=steps).try_for_each(|_| step())?;
-        steps += steps + 1;
+        steps = 2 * steps + 1;
     }
     Ok(start.elapsed().as_secs_f64() / f64::from(steps))
 }

@@ -40,7 +40,7 @@ pub const CELL: Model = Model {
     ..LLAMA
 };
 
-fn alone(net: impl Module + Forward + Send + Sync + 'static) -> Result<Sequential> {
+fn alone(net: impl Module + Forward + 'static) -> Result<Sequential> {
     Ok(Sequential::new().add(net))
 }
 
