@@ -13,9 +13,7 @@ fn main() -> std::io::Result<()> {
         // The distributions are no operations, and one of them needs a feature.
         if source.contains("\n    case(\"") && !path.ends_with("distributions.rs") {
             let tests = source.split("#[test]\nfn ").skip(1).filter_map(|it| it.split_once('('));
-            let calls = String::from_iter(
-                tests.map(|(name, _)| format!("std::process::Termination::report({name}());")),
-            );
+            let calls = String::from_iter(tests.map(|(name, _)| format!("group({name});")));
             let source = source.replace("#[test]", "").replace("//!", "//");
             all += &format!(
                 "{{ {} {calls} }}",

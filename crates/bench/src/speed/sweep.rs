@@ -75,6 +75,11 @@ pub fn run(python: &Path, folder: &Path, only: &[String]) -> Result<()> {
     Ok(())
 }
 
+/// Runs one test, whatever it returns.
+fn group<T>(test: fn() -> T) {
+    test();
+}
+
 /// What the tests' lines call.
 fn case(name: &str, call: impl Fn(&[Tensor]) -> tealight::Result<Tensor>) {
     time_case(name, &call)

@@ -1,4 +1,4 @@
-//! Softmax, as `e^(z - max) / Σ e^(z - max)`, in which no exponential overflows. [`lines`] has the
+//! Softmax, as `e^(z - max) / Σ e^(z - max)`, in which no exponential overflows. `lines` has the
 //! arithmetic, which cross-entropy and attention use too.
 
 pub(crate) mod lines;

@@ -133,7 +133,8 @@ fn select_any<T: Number>(mask: Strided<u8>, a: Strided<T>, b: Strided<T>) -> Pac
                 |at| {
                     // SAFETY: each chunk is as long as the stretch.
                     let (mask, a, b) = unsafe { (*mask.get_unchecked(at), *a.get_unchecked(at), *b.get_unchecked(at)) };
-                    if mask != 0 { a } else { b }
+                    // A branch would keep the compiler from vectorising.
+                    std::hint::select_unpredictable(mask != 0, a, b)
                 },
             ))
         })
