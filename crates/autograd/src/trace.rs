@@ -85,8 +85,14 @@ pub(crate) fn around(
     line: Line,
 ) -> Result<Outputs> {
     let is_whole = tell(|tracer| tracer.enter(&*operation, inputs, line))?;
-    let outputs =
+    let mut outputs =
         scoped(&IS_ON, !is_whole, || mode::called_from(line, || compute(operation, inputs, line)));
+    // Candle gives back the very tensor for a view that changes nothing, and a tracer knows tensors by their ids.
+    for y in outputs.iter_mut().flat_map(|outputs| &mut outputs.0) {
+        if is_whole && inputs.iter().any(|x| x.id() == y.id()) {
+            y.data = y.data.broadcast_as(y.shape())?;
+        }
+    }
     tell(|tracer| tracer.leave(outputs.as_ref().ok().map(|outputs| &*outputs.0)))?;
     outputs
 }
