@@ -28,6 +28,8 @@ export function followLinks(app: App): void {
       const link = await contentsOf(hash);
       const setup = await app.engine.ask("parse", link.setup ?? null);
       showSetup(state, link.view === "network" ? "network" : "perceptron", setup);
+      // The point that was being followed is not among the link's.
+      state.focus.point = 0;
       if (setup.data.source === "file") state.file = null;
     } catch (error) {
       const reason = reasonOf(error).replace(/ at line \d+ column \d+$/, "");
