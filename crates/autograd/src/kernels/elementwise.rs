@@ -8,7 +8,7 @@ use crate::ops::{activation::Activate, arithmetic::Arithmetic, binary::Binary};
 use crate::ops::{special::Special, unary::Unary};
 use crate::{DType, Result, Tensor};
 use tealight_kernels::activation;
-use tealight_kernels::tensor::{self as loops, Comparison};
+use tealight_kernels::tensor::{self as loops, Comparison, SpecialOfTwo};
 
 fn zipped(function: loops::Binary, x: &Locked) -> Result<Computed> {
     let (a, b) = (x.at(0)?, x.at(1)?);
@@ -34,15 +34,15 @@ impl Kernel for Arithmetic {
 impl Kernel for Binary {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let function = match self {
-            Self::Maximum => loops::Binary::Maximum,
-            Self::Minimum => loops::Binary::Minimum,
-            _ => loops::Binary::Pow,
+            Self::Maximum => return zipped(loops::Binary::Maximum, x),
+            Self::Minimum => return zipped(loops::Binary::Minimum, x),
+            Self::Pow => SpecialOfTwo::Pow,
+            Self::Atan2 => SpecialOfTwo::Atan2,
+            Self::FloorDivide => SpecialOfTwo::FloorDivide,
+            Self::Remainder => SpecialOfTwo::Remainder,
         };
-        zipped(function, x)
-    }
-
-    fn covers(&self, _: &[&Tensor]) -> bool {
-        matches!(self, Self::Maximum | Self::Minimum | Self::Pow)
+        let (a, b) = (x.at(0)?, x.at(1)?);
+        only(from_packed(function.of(a, b, &|a, b| self.of_floats(a, b)), a.dims))
     }
 }
 
@@ -94,17 +94,19 @@ impl Kernel for Special {
             ($($name:ident)*) => {
                 match self {
                     $(Self::$name => loops::Special::$name,)*
-                    _ => crate::internal::bail!("{self:?} has no kernel"),
+                    Self::Polygamma(0) => loops::Special::Digamma,
+                    Self::Polygamma(_) => loops::Special::Trigamma,
                 }
             };
         }
-        let function = same!(Expm1 Log2 Log10 Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh);
+        let function =
+            same!(Expm1 Log2 Log10 Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Lgamma);
         let x = x.at(0)?;
         only(from_packed(function.of(x, &|x| self.of(x)), x.dims))
     }
 
     fn covers(&self, _: &[&Tensor]) -> bool {
-        !matches!(self, Self::Lgamma | Self::Polygamma(_))
+        !matches!(self, Self::Polygamma(2..))
     }
 }
 

@@ -96,6 +96,7 @@ fn kernel_of(operation: &dyn Any) -> Option<&dyn Kernel> {
     among!(ops::join::Cat, ops::convert::Cast, ops::special::Special, ops::sort::Order);
     among!(ops::index::IndexSelect, ops::index::IndexSum, ops::index::Flip);
     among!(ops::scatter::Gather, ops::scatter::Placing, recorded::BackThrough);
+    among!(ops::product::Prod, ops::product::Cumprod);
     among!(ops::attention::Attention, ops::recurrent::Recurrence);
     among!(
         image::convolution::Convolve,

@@ -3,11 +3,12 @@
 use super::locks::{Locked, from_packed};
 use super::{Computed, Kernel, Sizes, only, with_backward};
 use crate::ops::extreme::{ArgExtreme, End, Extreme};
+use crate::ops::product::{Cumprod, Prod};
 use crate::ops::softmax::Softmax;
 use crate::ops::sum::{Cumsum, Over, Sum, kept_dims};
 use crate::{Result, Tensor};
 use tealight_kernels::softmax;
-use tealight_kernels::tensor::{Packed, Reduce, sums_so_far};
+use tealight_kernels::tensor::{self as loops, Packed, Reduce};
 
 fn reduced(how: Reduce, over: &Over, x: &Locked) -> Result<Computed> {
     let x = x.at(0)?;
@@ -59,7 +60,40 @@ impl Kernel for ArgExtreme {
 impl Kernel for Cumsum {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let x = x.at(0)?;
-        only(from_packed(sums_so_far(x, self.0), x.dims))
+        only(from_packed(loops::sums_so_far(x, self.0), x.dims))
+    }
+}
+
+fn with_products_backward(y: Result<Tensor>, dim: usize) -> Result<Computed> {
+    with_backward(y, move |pass| {
+        let slices = pass.lock();
+        let (x, grad) = (slices.input(0)?, slices.grad(0)?);
+        pass.each(|_| from_packed(loops::back_through_products(x, grad, dim), x.dims))
+    })
+}
+
+impl Kernel for Prod {
+    fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
+        let (dim, x) = (self.0, x.at(0)?);
+        with_products_backward(
+            from_packed(loops::products(x, dim), &kept_dims(x.dims, &[dim])),
+            dim,
+        )
+    }
+
+    fn is_composed(&self) -> bool {
+        true
+    }
+}
+
+impl Kernel for Cumprod {
+    fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
+        let (dim, x) = (self.0, x.at(0)?);
+        with_products_backward(from_packed(loops::products_so_far(x, dim), x.dims), dim)
+    }
+
+    fn is_composed(&self) -> bool {
+        true
     }
 }
 

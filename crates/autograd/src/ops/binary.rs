@@ -78,7 +78,7 @@ impl Operation for Binary {
 }
 
 impl Binary {
-    fn of_floats(self, a: f64, b: f64) -> f64 {
+    pub(crate) fn of_floats(self, a: f64, b: f64) -> f64 {
         let remainder = || match a % b {
             rest if rest != 0. && (rest < 0.) != (b < 0.) => rest + b,
             rest => rest,

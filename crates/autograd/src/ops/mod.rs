@@ -29,7 +29,7 @@ pub mod norm;
 pub mod operand;
 mod operators;
 pub mod pieces;
-mod product;
+pub mod product;
 mod quantile;
 pub mod recurrent;
 pub mod scatter;

@@ -2,7 +2,7 @@
 
 use super::convert::in_f32;
 use super::sum::kept_dims;
-use crate::{DType, Dim, Dims, Result, Tensor};
+use crate::{DType, Dim, Dims, Operation, Outputs, Result, Tensor};
 
 /// Runs `body` with the most digits and range at hand, since a part of a product can overflow where
 /// the whole does not.
@@ -17,23 +17,65 @@ pub(super) fn in_widest(
     })
 }
 
+/// The product along a dimension, which keeps a size of 1.
+pub struct Prod(pub usize);
+
+impl Operation for Prod {
+    fn name(&self) -> &'static str {
+        "prod"
+    }
+
+    /// Each round multiplies one half by the other.
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let product = in_widest(x[0], |x| {
+            let mut x = x.clone();
+            loop {
+                x = match x.dims()[self.0] {
+                    0 => return x.sum_keepdim(self.0)? + 1,
+                    1 => return x.copy(),
+                    len => {
+                        let parts = x.split_with_sizes(&[len / 2, len / 2, len % 2], self.0)?;
+                        Tensor::cat(&[&(&parts[0] * &parts[1])?, &parts[2]], self.0)?
+                    }
+                }
+            }
+        });
+        Ok(product?.into())
+    }
+}
+
+/// The products so far along a dimension.
+pub struct Cumprod(pub usize);
+
+impl Operation for Cumprod {
+    fn name(&self) -> &'static str {
+        "cumprod"
+    }
+
+    /// Each round takes in what lies twice as far back.
+    fn forward(&self, x: &[&Tensor]) -> Result<Outputs> {
+        let (dim, len) = (self.0, x[0].dims()[self.0]);
+        let products = in_widest(x[0], |x| {
+            let (mut x, mut reach) = (x.copy()?, 1);
+            while reach < len {
+                let later = (x.narrow(dim, reach, len - reach)? * x.narrow(dim, 0, len - reach))?;
+                (x, reach) = (Tensor::cat(&[x.narrow(dim, 0, reach)?, later], dim)?, 2 * reach);
+            }
+            Ok(x)
+        });
+        Ok(products?.into())
+    }
+}
+
 impl Tensor {
     /// The product over `dims`. That of integers is `i64`.
     #[track_caller]
     pub fn prod<D: Dims>(&self, dims: D) -> Result<Self> {
-        in_widest(&self.merged(&dims.to_indexes(self.shape(), "prod")?)?, |x| {
-            let mut x = x.clone();
-            loop {
-                x = match x.dim(-1)? {
-                    0 => return x.sum(-1)? + 1,
-                    1 => return x.squeeze(-1),
-                    len => {
-                        let parts = x.split_with_sizes(&[len / 2, len / 2, len % 2], -1)?;
-                        Self::cat(&[&(&parts[0] * &parts[1])?, &parts[2]], -1)?
-                    }
-                }
-            }
-        })
+        let (x, dim) = match dims.to_indexes(self.shape(), "prod")?[..] {
+            [dim] => (self, dim),
+            ref dims => (&self.merged(dims)?, self.rank() - dims.len()),
+        };
+        Prod(dim).call(&[x])?.squeeze(dim)
     }
 
     /// [`prod`](Self::prod), leaving sizes of 1.
@@ -52,17 +94,6 @@ impl Tensor {
     /// The products so far along `dim`. Those of integers are `i64`.
     #[track_caller]
     pub fn cumprod<D: Dim>(&self, dim: D) -> Result<Self> {
-        self.along("cumprod", dim, |x, dim| {
-            in_widest(x, |x| {
-                // Each round takes in what lies twice as far back.
-                let (mut x, len, mut reach) = (x.copy()?, x.dims()[dim], 1);
-                while reach < len {
-                    let later =
-                        (x.narrow(dim, reach, len - reach)? * x.narrow(dim, 0, len - reach))?;
-                    (x, reach) = (Self::cat(&[x.narrow(dim, 0, reach)?, later], dim)?, 2 * reach);
-                }
-                Ok(x)
-            })
-        })
+        self.along("cumprod", dim, |x, dim| Cumprod(dim).call(&[x]))
     }
 }

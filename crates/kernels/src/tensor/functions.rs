@@ -90,10 +90,14 @@ impl Unary {
             Self::Power(-0.5) => formula!(y, x => 1. / x.sqrt()),
             Self::Recip | Self::Power(-1.) => formula!(y, x => 1. / x),
             Self::Power(exponent) => {
-                let exponents = [exponent as f32; 256];
-                y.pieces(exponents.len(), |start, y| {
-                    Binary::Pow.fill(&x[start..][..y.len()], &exponents[..y.len()], y)
-                })
+                let exponent = exponent as f32;
+                wide::with_exceptions(
+                    [x],
+                    y,
+                    #[inline(always)]
+                    |[x]| wide::power::<S>(x, exponent),
+                    |[x]| x.powf(exponent),
+                )
             }
             Self::Exp => on_vectors!(simd, y, x.exp_of_any),
             Self::Log => on_vectors!(simd, y, x.ln),
@@ -139,26 +143,22 @@ pub enum Binary {
     Maximum,
     /// The lesser, or NaN if either is.
     Minimum,
-    /// aᵇ
-    Pow,
 }
 
 impl Binary {
     /// The function of each pair.
     pub fn of(self, a: Strided, b: Strided) -> Packed {
-        let cost = if self == Self::Pow { EXPONENTIAL } else { NUMBER };
-        each([a, b], cost, &|[a, b], y| self.fill(a, b, y))
+        each([a, b], NUMBER, &|[a, b], y| self.fill(a, b, y))
     }
 
     fn fill(self, a: &[f32], b: &[f32], y: Stretch) -> Filled {
-        dispatch!(simd => match self {
+        dispatch!(_simd => match self {
             Self::Add => formula!(y, a, b => a + b),
             Self::Sub => formula!(y, a, b => a - b),
             Self::Mul => formula!(y, a, b => a * b),
             Self::Div => formula!(y, a, b => a / b),
             Self::Maximum => formula!(y, a, b => greater(a, b)),
             Self::Minimum => formula!(y, a, b => lesser(a, b)),
-            Self::Pow => wide::powers(simd, a, b, y),
         })
     }
 }

@@ -225,38 +225,3 @@ fn fold_line<S: Isa>(line: &[f32], neutral: Vector<S>, how: Reduce) -> Vector<S>
     for_spans!(simd, at in rest.len() => result = how.join(result, at.or(at.load(rest), neutral)));
     result
 }
-
-/// The sums so far along `dim`. They are kept in `f64` meanwhile, as in PyTorch.
-pub fn sums_so_far(x: Strided, dim: usize) -> Packed {
-    let order = x.order();
-    let (lines, x) = (Lines::of(x.dims, &order, dim), x.in_order(&order));
-    let values = build(x.len(), lines.block(), x.len().saturating_mul(2 * NUMBER), |range, out| {
-        let (x, mut sums) = (&x[range], vec![0.; lines.inner]);
-        dispatch!(_simd => out.pieces(
-            lines.block(),
-            #[inline(always)]
-            |start, out| {
-                let (block, mut sum) = (&x[start..][..out.len()], 0.);
-                if lines.inner == 1 {
-                    return out.each(|at| {
-                        sum += f64::from(block[at]);
-                        sum as f32
-                    });
-                }
-                sums.fill(0.);
-                out.pieces(
-                    lines.inner,
-                    #[inline(always)]
-                    |start, out| {
-                        let (row, sums) = (&block[start..][..out.len()], &mut sums[..out.len()]);
-                        out.each(|at| {
-                            sums[at] += f64::from(row[at]);
-                            sums[at] as f32
-                        })
-                    },
-                )
-            },
-        ))
-    });
-    Packed { values, order }
-}

@@ -15,7 +15,7 @@ fn mul_add<S: Isa>(a: f64, b: f64, c: f64) -> f64 {
 
 /// `c[0] + c[1] x + c[2] x² + ..`
 #[inline(always)]
-fn polynomial<S: Isa, const N: usize>(x: f64, c: [f64; N]) -> f64 {
+pub(super) fn polynomial<S: Isa, const N: usize>(x: f64, c: [f64; N]) -> f64 {
     let mut sum = c[N - 1];
     for i in (0..N - 1).rev() {
         sum = mul_add::<S>(sum, x, c[i]);
@@ -23,32 +23,35 @@ fn polynomial<S: Isa, const N: usize>(x: f64, c: [f64; N]) -> f64 {
     sum
 }
 
-/// Fills `y` with `usual`, and then replaces what `is_rare` with `exact`.
+/// Fills `y` with `usual`, which gives NaN where it is not sure. Those places get `exact`.
 #[inline(always)]
 pub(super) fn with_exceptions<const N: usize>(
     x: [&[f32]; N],
     y: Stretch,
     usual: impl Fn([f32; N]) -> f32,
-    is_rare: impl Fn(f32) -> bool,
     exact: impl Fn([f32; N]) -> f32,
 ) -> Filled {
-    let mut any = false;
-    for x in x {
-        for &x in x {
-            any |= is_rare(x);
-        }
-    }
     y.then(
         #[inline(always)]
         |y| y.map(x, usual),
+        #[inline(always)]
         |y| {
+            let mut any = false;
+            for y in &*y {
+                any |= y.is_nan();
+            }
             for (at, y) in y.iter_mut().enumerate().take_while(|_| any) {
-                if x.iter().any(|x| is_rare(x[at])) {
+                if y.is_nan() {
                     *y = exact(x.map(|x| x[at]));
                 }
             }
         },
     )
+}
+
+#[inline(always)]
+pub(super) fn only_if(is_sure: bool, value: f64) -> f64 {
+    if is_sure { value } else { f64::NAN }
 }
 
 /// sin x, or cos x.
@@ -58,9 +61,7 @@ pub(super) fn sines<S: Isa, const COS: bool>(x: &[f32], y: Stretch) -> Filled {
         [x],
         y,
         #[inline(always)]
-        |[x]| sine::<S, COS>(x.into()) as f32,
-        #[inline(always)]
-        |x| x.abs() > 1e7,
+        |[x]| only_if(x.abs() <= 1e7, sine::<S, COS>(x.into())) as f32,
         |[x]| if COS { x.cos() } else { x.sin() },
     )
 }
@@ -95,28 +96,23 @@ pub(super) fn atan2<S: Isa>(y: f64, x: f64) -> f64 {
     if x < 0. { PI - angle } else { angle }.copysign(y)
 }
 
-/// aᵇ
+/// aᵇ, or NaN if either is not finite.
 #[inline(always)]
-pub(super) fn powers<S: Isa>(_: S, a: &[f32], b: &[f32], y: Stretch) -> Filled {
-    with_exceptions(
-        [a, b],
-        y,
-        #[inline(always)]
-        |[a, b]| {
-            let size = exp2::<S>(log2::<S>(a.into()) * f64::from(b)) as f32;
-            let (is_whole, is_even) = (b.trunc() == b, (b * 0.5).trunc() * 2. == b);
-            let signed = if is_whole & !is_even { size.copysign(a) } else { size };
-            if (a < 0.) & !is_whole { f32::NAN } else { signed }
-        },
-        #[inline(always)]
-        |x| !x.is_finite(),
-        |[a, b]| a.powf(b),
-    )
+pub(super) fn power<S: Isa>(a: f32, b: f32) -> f32 {
+    let size = exp2::<S>(log2::<S>(a.into()) * f64::from(b)) as f32;
+    let (is_whole, is_even) = (b.trunc() == b, (b * 0.5).trunc() * 2. == b);
+    let signed = if is_whole & !is_even { size.copysign(a) } else { size };
+    if a.is_finite() & b.is_finite() & ((a >= 0.) | is_whole) { signed } else { f32::NAN }
+}
+
+#[inline(always)]
+pub(super) fn ln<S: Isa>(x: f64) -> f64 {
+    only_if(x >= 0., log2::<S>(x) * LN_2)
 }
 
 /// Of the size of `x`. For zero it is so far below zero that any power overflows or vanishes, except the zeroth.
 #[inline(always)]
-pub(super) fn log2<S: Isa>(x: f64) -> f64 {
+fn log2<S: Isa>(x: f64) -> f64 {
     const FRACTION: u64 = (1 << 52) - 1;
     // x = 2ⁿ m with m between √½ and √2, and ln m = 2 artanh(s).
     let bits = x.abs().to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());

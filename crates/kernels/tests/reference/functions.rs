@@ -1,7 +1,8 @@
 //! The elementwise functions over the whole range of `f32`, in units of the last place.
 
 use crate::{at_every_level, random};
-use tealight_kernels::tensor::{Binary, Special, Strided, Unary};
+use std::f64::consts::PI;
+use tealight_kernels::tensor::{Special, SpecialOfTwo, Strided, Unary};
 
 type Exact = fn(f64) -> f64;
 
@@ -45,11 +46,32 @@ fn arguments() -> Vec<f32> {
     Vec::from_iter(everywhere.chain(near_zeros).chain(usual).chain(edges()))
 }
 
+/// The series of ψ(x) = lim (ln n - Σ 1 / (x + k)), with its tail as an integral.
+fn digamma(x: f64) -> f64 {
+    if x < 0. {
+        return digamma(1. - x) - PI / (PI * (x - x.round())).tan();
+    }
+    let far = x + 199.5;
+    let terms: f64 = (0..200).map(|k| 1. / (x + f64::from(k))).sum();
+    far.ln() + 1. / (24. * far * far)
+        - 7. / (960. * far.powi(4))
+        - if x == 0. { 1. / x } else { terms }
+}
+
+/// Σ 1 / (x + k)², in the same way.
+fn trigamma(x: f64) -> f64 {
+    if x < 0. {
+        return (PI / (PI * (x - x.round())).sin()).powi(2) - trigamma(1. - x);
+    }
+    let (far, terms) = (x + 199.5, (0..200).map(|k| (x + f64::from(k)).powi(-2)));
+    terms.sum::<f64>() + 1. / far - 1. / (12. * far.powi(3))
+}
+
 #[test]
 fn the_rarer_functions_are_within_a_unit() {
     use Special::*;
     let x = arguments();
-    let functions: [(Special, Exact); 12] = [
+    let functions: [(Special, Exact); 15] = [
         (Expm1, f64::exp_m1),
         (Log2, f64::log2),
         (Log10, f64::log10),
@@ -62,6 +84,9 @@ fn the_rarer_functions_are_within_a_unit() {
         (Asinh, libm::asinh),
         (Atanh, libm::atanh),
         (Acosh, |x| if x < 1. { f64::NAN } else { libm::acosh(x) }),
+        (Lgamma, libm::lgamma),
+        (Digamma, digamma),
+        (Trigamma, trigamma),
     ];
     for (function, formula) in functions {
         let exact = Vec::from_iter(x.iter().map(|&x| formula(x.into())));
@@ -102,28 +127,33 @@ fn functions_of_one_number_are_within_three_units() {
 }
 
 #[test]
-fn powers_are_within_a_unit() {
-    let bases = (0..=u32::MAX)
-        .step_by(21_401_303)
-        .map(f32::from_bits)
-        .filter(|a| !a.is_nan())
-        .chain(random(100, 1));
-    let a = Vec::from_iter(bases.chain([1.0001, 0.9999]).chain(edges()));
-    let b = Vec::from_iter(random(30, 2).into_iter().chain([37., -120., 500_001.]).chain(edges()));
+fn functions_of_two_numbers_are_within_a_unit() {
+    use SpecialOfTwo::*;
+    fn remainder(a: f64, b: f64) -> f64 {
+        if a % b != 0. && (a < 0.) != (b < 0.) { a % b + b } else { a % b }
+    }
+    type OfTwo = fn(f64, f64) -> f64;
+    let functions: [(_, OfTwo, _); 4] = [
+        (Pow, f64::powf, 1.),
+        (Atan2, f64::atan2, 1.),
+        (Remainder, remainder, 0.),
+        (FloorDivide, |a, b| ((a - remainder(a, b)) / b).round(), 0.),
+    ];
+    let everywhere = (0..=u32::MAX).step_by(21_401_303).map(f32::from_bits);
+    let a = everywhere.filter(|a| !a.is_nan()).chain(random(100, 1));
+    let a = Vec::from_iter(a.chain([1.0001, 0.9999]).chain(edges()));
+    let b = random(30, 2).into_iter().chain([37., -120., 500_001., 0.1]);
+    let b = Vec::from_iter(b.chain(edges()));
     let dims = &[a.len(), b.len()];
+    let left = Strided { data: &a, dims, strides: &[1, 0] };
+    let right = Strided { data: &b, dims, strides: &[0, 1] };
     at_every_level(|| {
-        let (bases, exponents) = (
-            Strided { data: &a, dims, strides: &[1, 0] },
-            Strided { data: &b, dims, strides: &[0, 1] },
-        );
-        for (at, y) in Binary::Pow.of(bases, exponents).values.into_iter().enumerate() {
-            let (a, b) = (a[at / b.len()], b[at % b.len()]);
-            assert_within_units(
-                || format!("{a:e} to the {b:e}"),
-                y,
-                f64::from(a).powf(b.into()),
-                1.,
-            )
+        for (function, formula, units) in functions {
+            for (at, y) in function.of(left, right, &formula).values.into_iter().enumerate() {
+                let (a, b) = (a[at / b.len()], b[at % b.len()]);
+                let exact = formula(a.into(), b.into());
+                assert_within_units(|| format!("{function:?} of {a:e} and {b:e}"), y, exact, units)
+            }
         }
     })
 }

@@ -116,6 +116,46 @@ fn sums_and_extremes_along_each_dimension() {
 }
 
 #[test]
+fn products_and_their_gradients_along_each_dimension() {
+    for (mut x, dim) in (0..3).flat_map(|dim| Cube::all().map(move |x| (x, dim))) {
+        x.data.iter_mut().for_each(|x| *x = (1. + *x / 64.).copysign(*x));
+        x.data.iter_mut().skip(20).step_by(41).for_each(|x| *x = 0.);
+        let (dims, len) = (x.dims, x.dims[dim]);
+        let product = |at, count| x.line(at, dim).take(count).map(f64::from).product::<f64>();
+        let less = with(dims, dim, 1);
+        let (whole, so_far) =
+            (cells(less, |at| product(at, len)), cells(dims, |at| product(at, at[dim] + 1)));
+        at_every_level(|| {
+            wake_helpers();
+            assert_close(&unpacked(tensor::products(x.view(), dim), less), whole.clone(), 1e-6);
+            assert_close(
+                &unpacked(tensor::products_so_far(x.view(), dim), dims),
+                so_far.clone(),
+                1e-6,
+            );
+        });
+        for given @ [a, b, c] in [less, dims] {
+            let grad = Cube { data: random(a * b * c, 2), dims: given, strides: [b * c, c, 1] };
+            // Each product that holds the number, with a 1 in its place.
+            let expected = cells(dims, |at| {
+                let (mut others, mut total) = (1., 0.);
+                for (end, x) in x.line(at, dim).enumerate() {
+                    others *= if end == at[dim] { 1. } else { f64::from(x) };
+                    if end >= at[dim] && end + given[dim] >= len {
+                        total += others * f64::from(grad.at(with(at, dim, end + given[dim] - len)))
+                    }
+                }
+                total
+            });
+            at_every_level(|| {
+                let below = tensor::back_through_products(x.view(), grad.view(), dim);
+                assert_close(&unpacked(below, dims), expected.clone(), 1e-6)
+            })
+        }
+    }
+}
+
+#[test]
 fn softmax_and_its_gradient_along_each_dimension() {
     for (x, dim) in (0..3).flat_map(|dim| Cube::all().map(move |x| (x, dim))) {
         let (dims @ [a, b, c], less) = (x.dims, with(x.dims, dim, 1));
