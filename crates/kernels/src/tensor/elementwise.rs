@@ -1,7 +1,7 @@
 //! The loop over tensors of one shape. It feeds chunks to a function on slices, which so needs to
 //! know nothing of strides, broadcasting or threads.
 
-use super::copy::{Number, copy_matrix, in_order};
+use super::copy::{Number, copy_matrix, in_order, packed_strides};
 use super::walk::Walk;
 use super::{Packed, Strided};
 use crate::fresh::{Filled, Stretch, build};
@@ -27,24 +27,52 @@ impl<T> Room<T> {
 struct Reader<'a, T: Number> {
     data: Cow<'a, [T]>,
     count: usize,
-    /// None if the numbers already lie in that order.
-    walk: Option<Walk<1>>,
+    source: Source,
+}
+
+enum Source {
+    /// The numbers lie in that order.
+    InOrder,
+    /// They start again after so many, and the data goes on for a chunk beyond that.
+    Repeating(usize),
+    /// Each chunk is put together.
+    Walk(Walk<1>),
 }
 
 impl<'a, T: Number> Reader<'a, T> {
     fn new(x: Strided<'a, T>, order: &[usize]) -> Self {
         x.check();
         let (walk, count) = (Walk::new(x.dims, [x.strides], order), x.count());
-        match (walk.cols().strides[0], walk.rows().len) {
-            (1, 1) => Self { data: x.data.into(), count, walk: None },
+        let outermost = walk.0.iter().rfind(|axis| axis.len > 1);
+        let period = outermost.filter(|axis| axis.strides == [0]).map(|axis| count / axis.len);
+        let (data, source) = match (walk.cols().strides[0], walk.rows().len) {
+            (1, 1) => (x.data.into(), Source::InOrder),
             // A chunk has too few rows for a transposition.
-            (2.., 2..) if count > CHUNK => Self { data: in_order(x, order), count, walk: None },
-            _ => Self { data: x.data.into(), count, walk: Some(walk) },
+            (2.., 2..) if count > CHUNK => (in_order(x, order), Source::InOrder),
+            _ => (x.data.into(), Source::Walk(walk)),
+        };
+        let reader = Self { data, count, source };
+        match period {
+            Some(period) if period + CHUNK <= count / 4 => reader.repeating(period),
+            _ => reader,
         }
     }
 
+    fn repeating(self, period: usize) -> Self {
+        let (mut data, mut room) = (Vec::with_capacity(period + CHUNK), Room::new());
+        while data.len() < period + CHUNK {
+            let len = CHUNK.min(period + CHUNK - data.len());
+            data.extend_from_slice(self.chunk(data.len(), len, &mut room));
+        }
+        Self { data: data.into(), count: self.count, source: Source::Repeating(period) }
+    }
+
     fn chunk<'r>(&'r self, start: usize, len: usize, room: &'r mut Room<T>) -> &'r [T] {
-        let Some(walk) = &self.walk else { return &self.data[start..][..len] };
+        let walk = match &self.source {
+            Source::InOrder => return &self.data[start..][..len],
+            Source::Repeating(period) => return &self.data[start % period..][..len],
+            Source::Walk(walk) => walk,
+        };
         assert!(start + len <= self.count);
         let (data, room) = (self.data.as_ptr(), &mut room.0[..len]);
         let (to, [down], [across]) = (room.as_mut_ptr(), walk.rows().strides, walk.cols().strides);
@@ -81,15 +109,28 @@ pub(crate) fn each<const N: usize, X: Number, T: Number>(
     let work = len.saturating_mul(cost);
     if x.iter().all(|it| it.dims == x[0].dims && it.is_contiguous()) {
         let fill = |range: std::ops::Range<_>, out: Stretch<T>| {
-            function(x.map(|x| &x.data[range.clone()]), out)
+            out.aligned_pieces(len, |start, out| {
+                function(x.map(|x| &x.data[range.start + start..][..out.len()]), out)
+            })
         };
         return Packed { values: build(len, CHUNK, work, fill), order: Vec::new() };
     }
     let order = leading_order(&x);
+    let repeats = |dim: usize| x[0].dims[dim] > 1 && x.iter().all(|x| x.strides[dim] == 0);
+    let rank = x[0].dims.len();
+    if len > CHUNK && (0..rank).any(repeats) {
+        // What is the same along a dimension is computed once.
+        let dims = &Vec::from_iter((0..rank).map(|dim| if repeats(dim) { 1 } else { x[0].dims[dim] }));
+        let once = each(x.map(|x| Strided { dims, ..x }), cost, function);
+        let mut strides = packed_strides(dims, &once.order);
+        (0..rank).filter(|&dim| repeats(dim)).for_each(|dim| strides[dim] = 0);
+        let all = Strided { data: &once.values, dims: x[0].dims, strides: &strides };
+        return Packed { values: in_order(all, &order).into_owned(), order };
+    }
     let readers = x.map(|x| Reader::new(x, &order));
     let values = build(len, CHUNK, work, |range, out| {
         let mut rooms = [const { Room::new() }; N];
-        out.pieces(CHUNK, |start, out| {
+        out.aligned_pieces(CHUNK, |start, out| {
             let mut chunks = [&[][..]; N];
             for ((chunk, reader), room) in chunks.iter_mut().zip(&readers).zip(&mut rooms) {
                 *chunk = reader.chunk(range.start + start, out.len(), room);
@@ -124,7 +165,7 @@ fn select_any<T: Number>(mask: Strided<u8>, a: Strided<T>, b: Strided<T>) -> Pac
     let (mask, a, b) = (Reader::new(mask, &order), Reader::new(a, &order), Reader::new(b, &order));
     let values = build(len, CHUNK, len.saturating_mul(NUMBER), |range, out| {
         let (mut of_mask, mut of_a, mut of_b) = (Room::new(), Room::new(), Room::new());
-        out.pieces(CHUNK, |start, out| {
+        out.aligned_pieces(CHUNK, |start, out| {
             let (start, len) = (range.start + start, out.len());
             let mask = mask.chunk(start, len, &mut of_mask);
             let (a, b) = (a.chunk(start, len, &mut of_a), b.chunk(start, len, &mut of_b));
