@@ -113,7 +113,11 @@ impl<'a, T: Copy + Default> Stretch<'a, T> {
     /// The same, with a short piece first if that lets the others start on a cache line. A vector
     /// that lies across two takes twice as long to store.
     #[inline(always)]
-    pub fn aligned_pieces(self, size: usize, mut fill: impl FnMut(usize, Stretch<T>) -> Filled) -> Filled {
+    pub fn aligned_pieces(
+        self,
+        size: usize,
+        mut fill: impl FnMut(usize, Stretch<T>) -> Filled,
+    ) -> Filled {
         const LONG: usize = 4096;
         let before = if self.len() < LONG { 0 } else { self.0.as_ptr().align_offset(64).min(LONG) };
         let (first, rest) = self.0.split_at_mut(before);

@@ -136,15 +136,17 @@ impl Kernel for Compare {
             greater: matches!(self.0, CmpOp::Gt | CmpOp::Ge | CmpOp::Ne),
             unordered: self.0 == CmpOp::Ne,
         };
-        let mask = match are_masks(x.inputs) {
-            true => comparison.of_bytes(x.typed(0)?, x.typed(1)?),
-            false => comparison.mask(x.at(0)?, x.at(1)?),
+        let mask = match x.inputs[0].dtype() {
+            DType::U8 => comparison.mask::<u8>(x.typed(0)?, x.typed(1)?),
+            DType::U32 => comparison.mask::<u32>(x.typed(0)?, x.typed(1)?),
+            DType::I64 => comparison.mask::<i64>(x.typed(0)?, x.typed(1)?),
+            _ => comparison.mask(x.at(0)?, x.at(1)?),
         };
         only(from_packed(mask, x.inputs[0].dims()))
     }
 
     fn covers_other(&self, x: &[&Tensor]) -> bool {
-        are_masks(x)
+        matches!(x[0].dtype(), DType::U8 | DType::U32 | DType::I64)
     }
 
     fn widens(&self) -> bool {

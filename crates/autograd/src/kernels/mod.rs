@@ -95,7 +95,8 @@ fn kernel_of(operation: &dyn Any) -> Option<&dyn Kernel> {
     among!(tealight_kernels::Dropout, ops::embedding::LookUp, ops::layer_norm::LayerNorm);
     among!(ops::join::Cat, ops::convert::Cast, ops::special::Special, ops::sort::Order);
     among!(ops::index::IndexSelect, ops::index::IndexSum, ops::index::Flip);
-    among!(ops::scatter::Gather, ops::scatter::Placing, recorded::BackThrough);
+    among!(ops::scatter::Gather, ops::scatter::Placing);
+    among!(recorded::BackThrough, recorded::TripleProduct);
     among!(ops::product::Prod, ops::product::Cumprod);
     among!(ops::attention::Attention, ops::recurrent::Recurrence);
     among!(

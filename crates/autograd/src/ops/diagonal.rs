@@ -2,6 +2,7 @@
 
 use crate::candle::op::CmpOp;
 use crate::internal::ensure;
+use crate::trace::skips;
 use crate::{Dim, Result, Tensor};
 
 impl Tensor {
@@ -55,6 +56,11 @@ impl Tensor {
             "diagonal got dimension {} of {dims:?} twice; name two",
             both[0]
         );
+        // Two dimensions join with no copy only in the order that they have in memory.
+        let (both, offset) = match skips(self.stride()[both[0]] < self.stride()[both[1]]) {
+            true => ([both[1], both[0]], offset.saturating_neg()),
+            false => (both, offset),
+        };
         let ([rows, columns], skipped) = (
             both.map(|dim| dims[dim]),
             usize::try_from(offset.unsigned_abs()).unwrap_or(usize::MAX),

@@ -5,13 +5,13 @@ use crate::internal::{as_one_call, ensure};
 use crate::{DType, Dims, Result, Tensor};
 
 macro_rules! quantifiers {
-    ($($doc:literal $one:ident, $keepdim:ident, $all:ident => |$count:ident, $of:pat_param| $holds:expr;)*) => {$(
+    ($($doc:literal $one:ident, $keepdim:ident, $all:ident => $counted:ident, $holds:ident;)*) => {$(
         #[doc = $doc]
         #[track_caller]
         pub fn $one<D: Dims>(&self, dims: D) -> Result<Self> {
-            let (dims, truth) = (dims.to_indexes(self.shape(), stringify!($one))?, self.ne(0)?);
-            let ($of, $count) = (self.count_over(&dims), truth.sum(dims)?);
-            $holds
+            let dims = dims.to_indexes(self.shape(), stringify!($one))?;
+            // Only whether the count is zero matters, so it may be rounded.
+            self.$counted(0)?.to_dtype(DType::F32)?.sum(dims)?.$holds(0)
         }
 
         #[doc = concat!("[`", stringify!($one), "`](Self::", stringify!($one), "), leaving sizes of 1.")]
@@ -31,8 +31,8 @@ macro_rules! quantifiers {
 
 impl Tensor {
     quantifiers! {
-        "1 where every number over `dims` is true." all, all_keepdim, all_all => |count, of| count.eq(of);
-        "1 where some number over `dims` is true." any, any_keepdim, any_all => |count, _| count.gt(0);
+        "1 where every number over `dims` is true." all, all_keepdim, all_all => eq, eq;
+        "1 where some number over `dims` is true." any, any_keepdim, any_all => ne, ne;
     }
 
     /// 1 where a number is zero. It is PyTorch's `~` on a mask.

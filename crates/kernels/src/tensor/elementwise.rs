@@ -120,7 +120,8 @@ pub(crate) fn each<const N: usize, X: Number, T: Number>(
     let rank = x[0].dims.len();
     if len > CHUNK && (0..rank).any(repeats) {
         // What is the same along a dimension is computed once.
-        let dims = &Vec::from_iter((0..rank).map(|dim| if repeats(dim) { 1 } else { x[0].dims[dim] }));
+        let dims =
+            &Vec::from_iter((0..rank).map(|dim| if repeats(dim) { 1 } else { x[0].dims[dim] }));
         let once = each(x.map(|x| Strided { dims, ..x }), cost, function);
         let mut strides = packed_strides(dims, &once.order);
         (0..rank).filter(|&dim| repeats(dim)).for_each(|dim| strides[dim] = 0);
@@ -198,13 +199,8 @@ pub struct Comparison {
 
 impl Comparison {
     /// 1 where it holds, and 0 elsewhere.
-    pub fn mask(self, a: Strided, b: Strided) -> Packed<u8> {
-        self.of_any(a, b)
-    }
-
-    /// [`mask`](Self::mask) of two masks.
-    pub fn of_bytes(self, a: Strided<u8>, b: Strided<u8>) -> Packed<u8> {
-        self.of_any(a, b)
+    pub fn mask<T: Comparable>(self, a: Strided<T>, b: Strided<T>) -> Packed<u8> {
+        T::compare(self, a, b)
     }
 
     fn of_any<T: Number + PartialOrd>(self, a: Strided<T>, b: Strided<T>) -> Packed<u8> {
@@ -221,3 +217,22 @@ impl Comparison {
         })
     }
 }
+
+/// A type that has a loop for comparing. A generic one would be compiled with its caller, and so not
+/// be optimised in a debug build.
+pub trait Comparable: Sized {
+    #[doc(hidden)]
+    fn compare(how: Comparison, a: Strided<Self>, b: Strided<Self>) -> Packed<u8>;
+}
+
+macro_rules! comparable {
+    ($($number:ty),*) => {$(
+        impl Comparable for $number {
+            fn compare(how: Comparison, a: Strided<Self>, b: Strided<Self>) -> Packed<u8> {
+                how.of_any(a, b)
+            }
+        }
+    )*};
+}
+
+comparable!(f32, u8, u32, i64);

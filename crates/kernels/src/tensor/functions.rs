@@ -128,6 +128,15 @@ pub fn back_through_clamp(x: Strided, grad: Strided, [min, max]: [f32; 2]) -> Pa
     )
 }
 
+/// a b (`factor` c + `term`)
+pub fn triple_product(x: [Strided; 3], [factor, term]: [f32; 2]) -> Packed {
+    each(
+        x,
+        NUMBER,
+        &|[a, b, c], y| dispatch!(_simd => formula!(y, a, b, c => a * b * (c * factor + term))),
+    )
+}
+
 /// A function of two numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binary {

@@ -27,7 +27,12 @@ pub fn products_so_far(x: Strided, dim: usize) -> Packed {
     )
 }
 
-fn so_far(x: Strided, dim: usize, first: f64, join: impl Fn(f64, f64) -> f64 + Sync + Copy) -> Packed {
+fn so_far(
+    x: Strided,
+    dim: usize,
+    first: f64,
+    join: impl Fn(f64, f64) -> f64 + Sync + Copy,
+) -> Packed {
     let order = x.order();
     let (lines, x) = (Lines::of(x.dims, &order, dim), x.in_order(&order));
     let values = build(x.len(), lines.block(), x.len().saturating_mul(2 * NUMBER), |range, out| {
