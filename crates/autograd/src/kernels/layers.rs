@@ -1,6 +1,6 @@
 //! Kernels for dropout, embeddings, layer norm and the losses.
 
-use super::locks::{Locked, from_floats};
+use super::locks::{Locked, from_floats, from_packed};
 use super::{Computed, Kernel, Sizes, only, with_backward};
 use crate::ops::loss::{CrossEntropy, Pointwise};
 use crate::ops::{embedding::LookUp, layer_norm::LayerNorm};
@@ -78,12 +78,15 @@ impl Kernel for LayerNorm {
     }
 }
 
-/// `evaluate` gives the loss of the predictions, and finds its gradient on the way.
-fn mean_loss(x: &Locked, evaluate: impl FnOnce(&[f32], &mut [f32]) -> f32) -> Result<Computed> {
-    let z = x.at(0)?;
-    let mut slopes = zeros(z.count());
-    let loss = evaluate(&z.contiguous(), &mut slopes);
-    let slopes = from_floats(slopes, z.dims)?;
+/// `evaluate` gives the loss of the predictions, which it gets in this `order`, and finds its gradient on the way.
+fn mean_loss(
+    z: loops::Strided,
+    order: Vec<usize>,
+    evaluate: impl FnOnce(&[f32], &mut [f32]) -> f32,
+) -> Result<Computed> {
+    let mut values = zeros(z.count());
+    let loss = evaluate(&z.in_order(&order), &mut values);
+    let slopes = from_packed(loops::Packed { values, order }, z.dims)?;
     with_backward(from_floats(vec![loss], &[]), move |pass| {
         match pass.grad().to_scalar::<f32>()? {
             1. => pass.each(|_| Ok(slopes.clone())),
@@ -100,8 +103,9 @@ impl Kernel for Pointwise {
             Self::Huber(_) => loss::Pointwise::Huber,
             Self::BceWithLogits => loss::Pointwise::BceWithLogits,
         };
-        let y = x.at(1)?.contiguous();
-        mean_loss(x, |z, slopes| loss.mean(z, &y, slopes))
+        let (z, order) = (x.at(0)?, x.at(0)?.order());
+        let y = x.at(1)?.in_order(&order);
+        mean_loss(z, order, |z, slopes| loss.mean(z, &y, slopes))
     }
 
     fn covers(&self, x: &[&Tensor]) -> bool {
@@ -116,7 +120,9 @@ impl Kernel for Pointwise {
 impl Kernel for CrossEntropy {
     fn run(&self, x: &Locked, _: bool) -> Result<Computed> {
         let labels = x.typed::<u32>(1)?;
-        mean_loss(x, |z, slopes| loss::cross_entropy(z, &labels.data[..labels.count()], slopes))
+        mean_loss(x.at(0)?, Vec::new(), |z, slopes| {
+            loss::cross_entropy(z, &labels.data[..labels.count()], slopes)
+        })
     }
 
     fn is_composed(&self) -> bool {

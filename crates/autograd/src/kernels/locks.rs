@@ -33,7 +33,6 @@ pub fn from_packed<T: WithDType>(
 }
 
 /// Several tensors on the CPU, locked against writing.
-#[derive(Default)]
 pub(crate) struct Locked<'a> {
     all: SmallVec<[(&'a candle::Tensor, StorageRef<'a>); 6]>,
     /// The tensors themselves, if they are an operation's inputs.
@@ -41,18 +40,14 @@ pub(crate) struct Locked<'a> {
 }
 
 impl<'a> Locked<'a> {
-    #[inline]
     pub fn new(tensors: impl IntoIterator<Item = &'a candle::Tensor>) -> Self {
         // Candle hands out an ordinary read lock, and a second one of those waits for a writer that waits
         // for the first. So each is let go at once, and taken again in the way that cannot deadlock.
-        let (mut locks, mut locked) = (SmallVec::<[_; 6]>::new(), Self::default());
-        for data in tensors {
-            locks.push((data, StorageRef::rwlock(&data.storage_and_layout().0)))
-        }
-        for &(data, lock) in &locks {
-            locked.all.push((data, lock.read_recursive()))
-        }
-        locked
+        let lock_of =
+            |data: &'a candle::Tensor| (data, StorageRef::rwlock(&data.storage_and_layout().0));
+        let locks: SmallVec<[_; 6]> = tensors.into_iter().map(lock_of).collect();
+        let all = locks.into_iter().map(|(data, lock)| (data, lock.read_recursive())).collect();
+        Self { all, inputs: &[] }
     }
 
     pub fn of_inputs(inputs: &'a [&'a Tensor]) -> Self {

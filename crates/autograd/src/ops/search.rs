@@ -96,7 +96,14 @@ impl Tensor {
     /// The different numbers, in rising order, as a constant.
     #[track_caller]
     pub fn unique(&self) -> Result<Self> {
-        Ok(self.unique_with_counts()?.0)
+        let sorted = self.detach().flatten_all()?.sort(0)?.0;
+        sorted.i(&sorted.starts_of_runs()?)
+    }
+
+    /// A mask of the numbers of a vector that differ from the one before, and of the first.
+    #[track_caller]
+    fn starts_of_runs(&self) -> Result<Self> {
+        self.ne(self.roll(1, 0))?.logical_or(&self.places(0)?.eq(0)?)
     }
 
     /// [`unique`](Self::unique), then where each number of this tensor is in that (`u32`), and then how
@@ -104,7 +111,7 @@ impl Tensor {
     #[track_caller]
     pub fn unique_with_counts(&self) -> Result<(Self, Self, Self)> {
         let (sorted, order) = self.detach().flatten_all()?.sort(0)?;
-        let is_first = sorted.ne(sorted.roll(1, 0))?.logical_or(&sorted.places(0)?.eq(0)?)?;
+        let is_first = sorted.starts_of_runs()?;
         let groups = (is_first.cumsum(0)? - 1)?.to_dtype(DType::U32)?;
         let inverse = groups.scatter(&order, &groups, 0)?.reshape(self.shape())?;
         Ok((sorted.i(&is_first)?, inverse, groups.bincount()?))

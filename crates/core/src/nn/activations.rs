@@ -18,7 +18,11 @@ pub(super) fn on_floats(
 /// min(max(x, 0), 6). Unlike that of `clamp`, its slope at both bounds is 0.
 #[track_caller]
 pub fn relu6(x: &Tensor) -> Result<Tensor> {
-    as_one_call(|| x.relu()?.masked_fill(&x.ge(6.)?, 6.))
+    // `clamp` is one pass, but its slope at a bound is 1, where this one's is 0.
+    match x.requires_grad() || x.dtype().is_int() {
+        true => as_one_call(|| x.relu()?.masked_fill(&x.ge(6.)?, 6.)),
+        false => x.clamp(0., 6.),
+    }
 }
 
 /// relu6(x + 3) / 6

@@ -92,7 +92,7 @@ impl<'a, T: Number> Reader<'a, T> {
 }
 
 /// That of the first that is not broadcast.
-fn leading_order<T>(x: &[Strided<T>]) -> Vec<usize> {
+pub(super) fn leading_order<T>(x: &[Strided<T>]) -> Vec<usize> {
     assert!(x.iter().all(|it| it.dims == x[0].dims));
     x.iter().find(|x| !x.is_broadcast()).map(Strided::order).unwrap_or_default()
 }

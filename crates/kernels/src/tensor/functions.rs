@@ -1,4 +1,4 @@
-//! Functions of one number and of two. The compiler vectorises the plain loops.
+//! Functions of one number, and their slopes. The compiler vectorises the plain loops.
 
 use super::{Packed, Strided, each, wide};
 use crate::fresh::{Filled, Stretch};
@@ -135,41 +135,6 @@ pub fn triple_product(x: [Strided; 3], [factor, term]: [f32; 2]) -> Packed {
         NUMBER,
         &|[a, b, c], y| dispatch!(_simd => formula!(y, a, b, c => a * b * (c * factor + term))),
     )
-}
-
-/// A function of two numbers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Binary {
-    /// a + b
-    Add,
-    /// a - b
-    Sub,
-    /// a b
-    Mul,
-    /// a / b
-    Div,
-    /// The greater, or NaN if either is.
-    Maximum,
-    /// The lesser, or NaN if either is.
-    Minimum,
-}
-
-impl Binary {
-    /// The function of each pair.
-    pub fn of(self, a: Strided, b: Strided) -> Packed {
-        each([a, b], NUMBER, &|[a, b], y| self.fill(a, b, y))
-    }
-
-    fn fill(self, a: &[f32], b: &[f32], y: Stretch) -> Filled {
-        dispatch!(_simd => match self {
-            Self::Add => formula!(y, a, b => a + b),
-            Self::Sub => formula!(y, a, b => a - b),
-            Self::Mul => formula!(y, a, b => a * b),
-            Self::Div => formula!(y, a, b => a / b),
-            Self::Maximum => formula!(y, a, b => greater(a, b)),
-            Self::Minimum => formula!(y, a, b => lesser(a, b)),
-        })
-    }
 }
 
 /// Unlike `f32::max`, this keeps NaN.

@@ -72,7 +72,7 @@ impl Reduce {
     }
 
     #[inline(always)]
-    fn join<S: Isa>(self, a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    pub(super) fn join<S: Isa>(self, a: Vector<S>, b: Vector<S>) -> Vector<S> {
         let simd = a.simd;
         let beats = match self {
             Self::Sum => return a + b,

@@ -2,9 +2,10 @@
 
 use crate::{SIZES, assert_close, at_every_level, random, sum, table, wake_helpers};
 use tealight_kernels::softmax::{self, softmax};
-use tealight_kernels::tensor::{self, Binary, Packed, Reduce, Strided};
+use tealight_kernels::tensor::{self, Binary, Comparison, Packed, Reduce, Strided};
 
 /// Three dimensions.
+#[derive(Clone)]
 pub struct Cube {
     data: Vec<f32>,
     pub dims: [usize; 3],
@@ -83,6 +84,31 @@ fn copies_maps_joins_and_additions() {
                 cells(dims, |at| both[at[dim] / len].at(with(at, dim, at[dim] % len)).into());
             assert_close(&unpacked(joined, dims), expected, 0.);
         });
+    }
+}
+
+#[test]
+fn functions_of_tensors_in_any_two_layouts() {
+    let below = Comparison { less: true, equal: false, greater: false, unordered: false };
+    for (a, b) in Cube::all().flat_map(|a| Cube::all().map(move |b| (a.clone(), b))) {
+        let (dims, true) = (a.dims, a.dims == b.dims) else { continue };
+        let b = Cube { data: b.data.iter().rev().copied().collect(), ..b };
+        let pairs = |f: fn(f32, f32) -> f32| cells(dims, |at| f(a.at(at), b.at(at)).into());
+        let (differences, triples) = (pairs(|a, b| a - b), pairs(|a, b| a * b * (2. * a + 1.)));
+        let masks = pairs(|a, b| f32::from(a < b));
+        let integers = |x: &Cube| Vec::from_iter(x.data.iter().map(|x| (x * 4.) as i64));
+        let (left, right) = (integers(&a), integers(&b));
+        let left = Strided { data: &left, dims: &dims, strides: &a.strides };
+        let right = Strided { data: &right, strides: &b.strides, ..left };
+        at_every_level(|| {
+            let (a, b) = (a.view(), b.view());
+            assert_close(&unpacked(Binary::Sub.of(a, b), dims), differences.clone(), 0.);
+            let y = tensor::triple_product([a, b, a], [2., 1.]);
+            assert_close(&unpacked(y, dims), triples.clone(), 0.);
+            let Packed { values, order } = below.mask(left, right);
+            let values = values.into_iter().map(f32::from).collect();
+            assert_close(&unpacked(Packed { values, order }, dims), masks.clone(), 0.);
+        })
     }
 }
 
