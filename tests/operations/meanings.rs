@@ -105,6 +105,26 @@ fn bad_input_names_the_values() -> Result<()> {
 }
 
 #[test]
+fn four_derivatives_of_tanh_and_sigmoid_follow_their_formulas() -> Result<()> {
+    let points = [-2.5f32, -0.75, 0., 0.25, 1.5];
+    let of_tanh = |x: f64| {
+        let (t, slope) = (x.tanh(), x.cosh().powi(-2));
+        [1., -2. * t, 6. * t * t - 2., 16. * t - 24. * t.powi(3)].map(|factor| factor * slope)
+    };
+    let x = Tensor::new(&points, CPU)?.with_grad()?;
+    // tanh x = 2 σ(2x) - 1
+    for mut y in [x.tanh()?, (&x * 2.)?.sigmoid()?.affine(2., -1.)?] {
+        for order in 0..4 {
+            y = gradient(&y, &x)?;
+            for (found, x) in numbers(&y).into_iter().zip(points) {
+                assert!((found - of_tanh(x.into())[order]).abs() < 1e-5, "{order} at {x}: {found}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn slopes_at_zeros_and_of_digamma() -> Result<()> {
     let zeros = Tensor::zeros(3, DType::F32, CPU)?;
     for p in [0.5, 1., 2., 3., -1., f64::INFINITY] {

@@ -39,7 +39,8 @@ pub(super) fn digamma<S: Isa>(x: f64) -> f64 {
         y -= 1. / (z + f64::from(step));
     }
     let mirror = if x < 0. { PI * sine::<S, true>(angle) / sine::<S, false>(angle) } else { 0. };
-    only_if((y - mirror).abs() > 0.01 + 0.06 * mirror.abs(), y - mirror)
+    // The steps lose the sign of a zero.
+    only_if((x != 0.) & ((y - mirror).abs() > 0.01 + 0.06 * mirror.abs()), y - mirror)
 }
 
 #[inline(always)]
