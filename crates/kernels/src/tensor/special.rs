@@ -1,6 +1,6 @@
 //! The rarer functions of one number and of two, each a formula of those in [`wide`](super::wide).
 
-use super::wide::{atan2, exp2, ln, only_if, power, sine, with_exceptions};
+use super::wide::{atan2, exp2, is_finite, ln, only_if, power, sine, with_exceptions};
 use super::{Packed, Strided, each, gamma};
 use crate::fresh::{Filled, Stretch};
 use crate::isa::Isa;
@@ -104,7 +104,7 @@ impl SpecialOfTwo {
         match self {
             Self::Pow => formula!(a, b => power::<S>(a, b)),
             Self::Atan2 => formula!(a, b => {
-                only_if(a.is_finite() & b.is_finite(), atan2::<S>(a.into(), b.into())) as f32
+                only_if(is_finite(a) & is_finite(b), atan2::<S>(a.into(), b.into())) as f32
             }),
             Self::FloorDivide => formula!(a, b => quotient(a, b) as f32),
             Self::Remainder => formula!(a, b => {
@@ -119,7 +119,7 @@ impl SpecialOfTwo {
 #[inline(always)]
 fn quotient(a: f32, b: f32) -> f64 {
     let quotient = (f64::from(a) / f64::from(b)).floor();
-    only_if((quotient.abs() <= 1e7) & b.is_finite(), quotient)
+    only_if((quotient.abs() <= 1e7) & is_finite(b), quotient)
 }
 
 #[inline(always)]

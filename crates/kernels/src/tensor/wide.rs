@@ -54,6 +54,12 @@ pub(super) fn only_if(is_sure: bool, value: f64) -> f64 {
     if is_sure { value } else { f64::NAN }
 }
 
+/// `f32::is_finite` can become an ordered "not equal", which valgrind takes to hold for NaN.
+#[inline(always)]
+pub(super) fn is_finite(x: f32) -> bool {
+    x.abs() <= f32::MAX
+}
+
 /// sin x, or cos x.
 #[inline(always)]
 pub(super) fn sines<S: Isa, const COS: bool>(x: &[f32], y: Stretch) -> Filled {
@@ -102,7 +108,7 @@ pub(super) fn power<S: Isa>(a: f32, b: f32) -> f32 {
     let size = exp2::<S>(log2::<S>(a.into()) * f64::from(b)) as f32;
     let (is_whole, is_even) = (b.trunc() == b, (b * 0.5).trunc() * 2. == b);
     let signed = if is_whole & !is_even { size.copysign(a) } else { size };
-    if a.is_finite() & b.is_finite() & ((a >= 0.) | is_whole) { signed } else { f32::NAN }
+    if is_finite(a) & is_finite(b) & ((a >= 0.) | is_whole) { signed } else { f32::NAN }
 }
 
 #[inline(always)]
