@@ -51,7 +51,7 @@ impl Locked<'_> {
     }
 }
 
-fn narrowed(Packed { values, order }: Packed, dims: &[usize], dtype: DType) -> Result<Tensor> {
+fn narrowed(values: &[f32], order: Vec<usize>, dims: &[usize], dtype: DType) -> Result<Tensor> {
     fn to<T: WithDType>(wide: &[f32]) -> Vec<T>
     where
         [T]: HalfFloatSliceExt,
@@ -61,8 +61,8 @@ fn narrowed(Packed { values, order }: Packed, dims: &[usize], dtype: DType) -> R
         narrow
     }
     match dtype {
-        DType::F16 => from_packed(Packed { values: to::<f16>(&values), order }, dims),
-        _ => from_packed(Packed { values: to::<bf16>(&values), order }, dims),
+        DType::F16 => from_packed(Packed { values: to::<f16>(values), order }, dims),
+        _ => from_packed(Packed { values: to::<bf16>(values), order }, dims),
     }
 }
 
@@ -73,10 +73,10 @@ pub(super) fn linear(all: &Locked, outputs: usize, f: Option<Activation>) -> Res
     let x = Matrix::new(&x, x.len() / inputs, inputs);
     let z = half.linear(x, &weight.data[..weight.count()], &all.wide(2)?);
     let y = match f {
-        Some(f) => activation::of(f, Strided { data: &z, dims: &[z.len()], strides: &[1] }),
-        None => Packed { values: z, order: Vec::new() },
+        Some(f) => activation::of(f, Strided { data: &z, dims: &[z.len()], strides: &[1] }).values,
+        None => z,
     };
-    narrowed(y, &product_dims(first.dims(), &[outputs]), first.dtype())
+    narrowed(&y, Vec::new(), &product_dims(first.dims(), &[outputs]), first.dtype())
 }
 
 impl Kernel for Cast {
@@ -86,7 +86,7 @@ impl Kernel for Cast {
         only(match self.from {
             DType::F32 => {
                 let (x, order) = (all.at(0)?, all.at(0)?.order());
-                narrowed(Packed { values: x.in_order(&order).into_owned(), order }, dims, self.to)
+                narrowed(&x.in_order(&order), order, dims, self.to)
             }
             DType::U8 => from_packed(loops::from_bytes(all.typed(0)?), dims),
             _ => {
