@@ -80,14 +80,12 @@ impl Traces<'_> {
                 self.floats(it).iter().filter(|&&it| it == number).count() == self.0.len()
             })
         };
+        let keeps_shape =
+            || self.dims(value).is_some_and(|dims| Some(dims) == self.dims(inputs[0]));
         let is_idle = match *operator {
-            "Reshape" | "Expand" => {
-                self.dims(value).is_some_and(|dims| Some(dims) == self.dims(inputs[0]))
-            }
+            "Reshape" | "Expand" => keeps_shape(),
             // With steps, it may be a reversal.
-            "Slice" if inputs.len() == 4 => {
-                self.dims(value).is_some_and(|dims| Some(dims) == self.dims(inputs[0]))
-            }
+            "Slice" => inputs.len() == 4 && keeps_shape(),
             "Add" => always(0.),
             "Mul" => always(1.),
             _ => false,

@@ -63,6 +63,12 @@ impl Cells {
         self.counts().map(|(text, _)| text)
     }
 
+    /// Whether they are only digits, apart from a `.0` that a spreadsheet or pandas may have added.
+    pub fn are_digits(&self) -> bool {
+        self.texts()
+            .all(|text| text.trim_end_matches(".0").bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
     /// The cells' keys, if they are only yes and no, in words and perhaps in digits too.
     pub fn truths(&self) -> Vec<String> {
         let keys: Vec<_> = self.texts().take(MOST_TRUTHS).map(cell::category).collect();

@@ -123,10 +123,7 @@ pub(crate) fn are_codes(cells: &Cells) -> bool {
     // `0730` under `time` is an amount all the same.
     let is_period = words.iter().any(|word| is_among(word, PERIODS));
     let is_padded = |text: &str| text.len() > 1 && text.starts_with('0') && !is_period;
-    // A spreadsheet or pandas may have added `.0`.
-    let is_digits =
-        |text: &str| text.trim_end_matches(".0").bytes().all(|byte| byte.is_ascii_digit());
-    cells.texts().all(is_digits)
+    cells.are_digits()
         && (is_named || cells.texts().any(|text| is_padded(text.trim_end_matches(".0"))))
 }
 

@@ -105,12 +105,9 @@ fn holds_sources(frame: &Frame, position: usize) -> bool {
     let (values, rows, largest) =
         (counts().count(), counts().sum::<usize>(), counts().max().unwrap_or(0));
     let is_text = frame.scale(position).is_none();
-    let is_whole =
-        |text: &str| text.trim_end_matches(".0").bytes().all(|byte| byte.is_ascii_digit());
     if 10 * values > 7 * rows
         || 2 * largest > rows
-        || !is_text
-            && (frame.scale(position) != Some(Scale::Number) || !cells.texts().all(is_whole))
+        || !is_text && (frame.scale(position) != Some(Scale::Number) || !cells.are_digits())
     {
         return false;
     }

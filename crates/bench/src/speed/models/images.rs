@@ -14,13 +14,8 @@ pub const LENET: Model = Model {
     peers: PEERS,
 };
 pub const CONVNET: Model = Model { name: "convnet", net: convnet, ..LENET };
-pub const RESNET: Model = Model {
-    name: "resnet",
-    net: resnet,
-    batch: || batch([32, 3, 32, 32]),
-    task: Task::Classify,
-    peers: PEERS,
-};
+pub const RESNET: Model =
+    Model { name: "resnet", net: resnet, batch: || batch([32, 3, 32, 32]), ..LENET };
 
 fn batch(dims: [usize; 4]) -> Result<(Tensor, Tensor)> {
     Ok((randn(&dims)?, randint(0, 10, dims[0])?))
